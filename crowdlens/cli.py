@@ -45,17 +45,11 @@ def overview() -> str:
 def run(arguments: list[str]) -> None:
     # Importing makes many objects and no garbage, so the collector rests until the command is loaded.
     gc.disable()
-    from django.apps import apps  # noqa: PLC0415 - not for --help
     from django.core.management import BaseCommand, ManagementUtility  # noqa: PLC0415 - not for --help
 
     class Utility(ManagementUtility):
         def fetch_command(self, subcommand: str) -> BaseCommand:
-            if arguments in (["study", "list"], ["corpus", "list"]) and apps.ready:
-                from annotation.management.listings import Listing  # noqa: PLC0415 - needs the apps loaded
-
-                command: BaseCommand = Listing(subcommand)
-            else:
-                command = super().fetch_command(subcommand)
+            command = super().fetch_command(subcommand)
             gc.freeze()
             gc.enable()
             return command
@@ -65,6 +59,7 @@ def run(arguments: list[str]) -> None:
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "crowdlens.settings")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it would search every installed package
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # or a pipe would take whatever the locale can spell
     arguments = sys.argv[1:]

@@ -6,13 +6,17 @@ import sys
 import time
 from argparse import ArgumentParser
 from collections.abc import Callable
-from typing import Any
+from importlib import import_module
+from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
 from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError
 
 from annotation.errors import UserError
 from annotation.storage.database import prepare_database
+
+_actions: WeakKeyDictionary[ArgumentParser, Any] = WeakKeyDictionary()  # argparse allows one group a parser
 
 
 class TerminalProgress:
@@ -71,9 +75,9 @@ class Command(BaseCommand):
         self, parser: ArgumentParser, name: str, method: Callable[..., None], summary: str
     ) -> ArgumentParser:
         """Add a sub-command. Its method gets the parsed options as keywords."""
-        if getattr(self, "_actions_of", None) is not parser:
-            self._actions_of, self._actions = parser, parser.add_subparsers(required=True, metavar="ACTION")
-        action = self._actions.add_parser(name, help=summary, description=summary)
+        if parser not in _actions:
+            _actions[parser] = parser.add_subparsers(required=True, metavar="ACTION")
+        action = _actions[parser].add_parser(name, help=summary, description=summary)
         action.set_defaults(run=method)
         return action
 
@@ -119,3 +123,23 @@ class Command(BaseCommand):
     def warn(self, text: str) -> None:
         self.progress.close()
         self.stderr.write(f"Warning: {text}", style_func=self.style.WARNING)
+
+
+class SplitCommand(Command):
+    """A command whose actions lie in modules of `actions/`. Only the one that is asked for is loaded."""
+
+    parts: ClassVar[dict[str, tuple[str, ...]]]  # each module, and the actions of its class `Actions`
+    _asked: str | None = None
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        self._asked = next(iter(argv[2:]), None)
+        super().run_from_argv(argv)
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        needed = [name for name, actions in self.parts.items() if self._asked in actions]
+        for name in needed or self.parts:
+            import_module(f"annotation.management.actions.{name}").Actions().add_arguments(parser)
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        part: Command = options["run"].__self__
+        return part.execute(*args, **options)

@@ -2,7 +2,10 @@
 
 import subprocess
 import sys
+from argparse import ArgumentParser
+from importlib import import_module
 
+import pytest
 from django.core.management import get_commands, load_command_class
 
 from crowdlens import cli
@@ -26,3 +29,20 @@ def test_a_command_loads_only_what_it_needs(laptop):
     loaded = loaded_by(laptop, "study", "template", "label")
     assert "annotation.kinds" in loaded
     assert not loaded & {"psycopg2", "numpy", "xlsxwriter", "tqdm", "annotation.migrations.0001_initial"}
+
+
+@pytest.mark.slow
+def test_a_command_about_one_study_loads_only_its_kind(laptop):
+    laptop.import_corpus("texts", [{"text": f"A {label} film.", "label": label} for label in ("good", "bad")])
+    laptop.launch(slug="pilot", template="highlight", corpus="texts")
+    loaded = loaded_by(laptop, "study", "status", "pilot")
+    assert {name.split(".")[2] for name in loaded if name.startswith("annotation.kinds.")} == {"highlight"}
+    assert "pydantic" not in loaded_by(laptop, "study", "list")
+
+
+@pytest.mark.parametrize("name", ["study", "corpus"])
+def test_each_action_is_listed_under_the_module_that_has_it(name):
+    for module, listed in load_command_class("annotation", name).parts.items():
+        parser = ArgumentParser()
+        import_module(f"annotation.management.actions.{module}").Actions().add_arguments(parser)
+        assert tuple(parser._subparsers._group_actions[0].choices) == listed

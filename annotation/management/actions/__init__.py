@@ -1,0 +1,1 @@
+"""The parts of the commands that have many actions. See `base.SplitCommand`."""
