@@ -18,7 +18,6 @@ from analysis import stored
 from analysis.kinds import options_of_study
 from analysis.reports.options import ReportOptions, options_from
 from annotation import access
-from annotation.background import jobs
 from annotation.errors import NotFoundError, UserError
 from annotation.models import Job, StoredReport, Study
 
@@ -103,7 +102,7 @@ def _waiting(request: HttpRequest, study: Study, options: ReportOptions, form: s
     is_page = request.path == reverse("report", args=[study.slug])
     context = {
         "study": study,
-        "job": jobs.with_live_progress(job),
+        "job": job,
         "problem": job.error if job.state == Job.State.FAILED else "",
         "next": request.path + _query(options, job=job.pk, **({} if is_page else {"waited": 1})),
         "query": _query(options),

@@ -76,7 +76,12 @@ _LEASE = """
     VALUES (%s, %s, %s, %s, %s, %s, 'work', 'active', '')
     ON CONFLICT (worker_id, item_id, (CASE WHEN purpose = 'model' THEN arrangement ELSE '' END))
     DO UPDATE SET slot_id = excluded.slot_id, state = 'active', late_until = NULL
-    RETURNING id
+"""
+_LEASED = """
+    UPDATE annotation_slot SET state = 'leased', free_at = %s, holder_id = (
+        SELECT id FROM annotation_assignment WHERE slot_id = annotation_slot.id AND state = 'active'
+    )
+    WHERE id = %s RETURNING holder_id
 """
 
 
@@ -117,10 +122,10 @@ def find_free(participation: Participation, now: datetime) -> Slot | None:
 def lease(slot: Slot, participation: Participation, now: datetime, until: datetime) -> Assignment:
     """The caller holds the locks of the participation and the slot."""
     _dismiss_holder(slot)
-    started = connection.ops.adapt_datetimefield_value(now)
+    started, ends = map(connection.ops.adapt_datetimefield_value, (now, until))
     row = [participation.worker_id, participation.pk, slot.item_id, slot.pk, slot.arrangement, started]
-    [(pk,)], _ = sql.run(_LEASE, row)
-    _set(slot, Slot.State.LEASED, pk, until)
+    [(pk,)] = sql.together((_LEASE, row), (_LEASED, [ends, slot.pk]))
+    slot.state, slot.holder_id, slot.free_at = Slot.State.LEASED, pk, until
     shown = {"item": slot.item, "slot": slot, "arrangement": slot.arrangement, "started_at": now}
     return Assignment(pk=pk, worker_id=participation.worker_id, participation=participation, **shown)
 

@@ -27,10 +27,6 @@ FROM_FORM = "from_form"  # among the arguments of a job whose messages are to na
 
 logger = logging.getLogger(__name__)
 
-# The progress of the jobs that this process is running. It is fresher than the last heartbeat, which
-# on SQLite has to wait for the write lock, so pages and the sweep look here first.
-_running: dict[int, dict[str, Any]] = {}
-
 
 class JobArguments(Arguments):
     """What a caller says about a job, apart from its subject: the study or corpus it acts on."""
@@ -144,7 +140,7 @@ def run_again(job: Job, actor: User | None = None) -> None:
 
 def due() -> QuerySet[Job]:
     """Those that wait to start, and those whose runner has gone silent."""
-    return Job.objects.filter(finished_at=None, due_at__lte=timezone.now()).exclude(pk__in=list(_running))
+    return Job.objects.filter(finished_at=None, due_at__lte=timezone.now())
 
 
 def run(pk: int) -> None:
@@ -167,14 +163,8 @@ def run(pk: int) -> None:
             logger.exception("Job %s failed", pk)
 
 
-def with_live_progress(job: Job) -> Job:
-    for name, value in _running.get(job.pk, {}).items():
-        setattr(job, name, value)
-    return job
-
-
 def _execute(job: Job, watcher: Progress) -> Any:
-    live = _running[job.pk] = {}
+    live: dict[str, Any] = {}
 
     def progress(step: str, done: int, total: int | None = None) -> None:
         live.update(step=step[:300], done=done, total=total)
@@ -199,7 +189,6 @@ def _execute(job: Job, watcher: Progress) -> Any:
         raise
     finally:
         finished.set()
-        del _running[job.pk]
 
 
 def _require_access(user: User | None, job: Job) -> None:

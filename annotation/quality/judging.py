@@ -98,6 +98,8 @@ def judge_group(study: Study) -> int:
     ):
         return 0
     with locked(study):
+        if tallies.count_some(study):
+            return GROUP  # as a full group does, this says that more is waiting
         # Participations are locked here, before any slot is.
         tallies.count_new(study)
         protocol = protocol_of(study)

@@ -17,10 +17,21 @@ from annotation.quality.rules import Baseline, Tally
 from annotation.storage.database import chunked
 
 ALARM_FROM_WORKERS = 10
+COUNTED_AT_ONCE = 2500
 
 
 def baseline_of(study: Study) -> Baseline:
     return rules.describe_crowd(Counter(study.tally.get("sums", {})), protocol_of(study).quality)
+
+
+def count_some(study: Study) -> bool:
+    """Of a backlog too long for one transaction, add a part. Nothing is judged until all of it is counted."""
+    uncounted = study.answers.filter(counted=False)
+    if not uncounted[COUNTED_AT_ONCE:].exists():
+        return False
+    some = list(uncounted.values_list("pk", flat=True)[:COUNTED_AT_ONCE])
+    _note_stale(study, _move(study, Answer.objects.filter(pk__in=some), add=True))
+    return True
 
 
 def count_new(study: Study) -> None:
@@ -41,7 +52,10 @@ def count_new(study: Study) -> None:
 
 def reconsider(study: Study, answers: QuerySet[Answer]) -> None:
     """Take answers out of the sums, to be judged afresh. Call it before changing what they mean."""
-    participations = _move(study, answers.filter(counted=True), add=False)
+    _note_stale(study, _move(study, answers.filter(counted=True), add=False))
+
+
+def _note_stale(study: Study, participations: set[int]) -> None:
     study.tally["stale"] = sorted(participations.union(study.tally.get("stale", [])))
     study.save(update_fields=["tally"])
 

@@ -92,8 +92,8 @@ def run(statement: str, parameters: Sequence[Any], often: bool = True) -> tuple[
         return cursor.fetchall() if cursor.cursor.description else [], cursor.cursor.rowcount
 
 
-def together(*changes: Change) -> None:
-    """Changes whose outcome is not needed. They take one round trip to PostgreSQL."""
+def together(*changes: Change) -> list[Any]:
+    """Changes that take one round trip to PostgreSQL. Returns the rows that the last one gives."""
     database = connections[DEFAULT_DB_ALIAS]
     with database.cursor() as cursor:
         if database.vendor == "postgresql":
@@ -101,6 +101,7 @@ def together(*changes: Change) -> None:
             changes = (("; ".join(statements), [value for _, row in changes for value in row]),)
         for statement, row in changes:
             cursor.execute(statement, row)
+        return cursor.fetchall() if cursor.cursor.description else []
 
 
 def update(model: type[Model], where: Mapping[str, Any], **values: Any) -> int:
@@ -170,7 +171,9 @@ def _prepared(database: Any, cursor: Any, statement: str, parameters: int) -> st
         if len(database.plans) >= MOST_PLANS:
             return statement
         name, runs, places = f"plan_{next(_plan_numbers)}", 0, count(1)
-        cursor.execute(f"PREPARE {name} AS {re.sub('%s', lambda _: f'${next(places)}', statement)}")
+        numbered = re.sub("%s", lambda _: f"${next(places)}", statement)
+        # Left to choose, PostgreSQL may go on planning a claim for each set of values, to the same result.
+        cursor.execute(f"SET plan_cache_mode = force_generic_plan; PREPARE {name} AS {numbered}")
     database.plans[statement] = name, runs + 1
     return f"EXECUTE {name} ({', '.join(['%s'] * parameters)})"
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, count
+from itertools import accumulate
 from typing import NamedTuple
 
 import regex
@@ -35,8 +35,7 @@ _JOINER_OUTSIDE_EMOJI = regex.compile(rf"[{_JOINERS}](?!\p{{Extended_Pictographi
 # The same rule for ASCII text, several times faster.
 _ASCII_WORD = re.compile(r"[0-9A-Za-z]+(?:'[0-9A-Za-z]+)*")
 _AROUND_WORDS = regex.compile(f"({_WORD.pattern})", _WORD.flags)
-_AROUND_ASCII_WORDS = re.compile(f"({_ASCII_WORD.pattern})")
-# And faster again without places: lower the letters, blank all that is in no word, and split.
+# And faster again: lower the letters, blank all that is in no word, and split.
 _ASCII_FOLD = "".join(char.lower() if char.isalnum() or char == "'" else " " for char in map(chr, range(128)))
 _OUTER_APOSTROPHE = re.compile(r"'(?:(?<![0-9a-z]')|(?![0-9a-z]))")
 
@@ -81,17 +80,27 @@ def numbered(text: str) -> tuple[Sequence[tuple[int, int, int]], int]:
 
 
 def _numbered(text: str) -> tuple[Sequence[tuple[int, int, int]], int]:
-    """Without a loop in Python: the pieces are by turns what lies between words, and a word."""
-    if text.isascii():
-        pieces = _AROUND_ASCII_WORDS.split(text.lower())
-        words = pieces[1::2]
-    else:
-        pieces = _AROUND_WORDS.split(text)
-        folded = {word: fold(word) for word in set(pieces[1::2])}
-        words = list(map(folded.__getitem__, pieces[1::2]))
-    numbers = dict(zip(dict.fromkeys(words), count()))
-    ends = list(accumulate(map(len, pieces)))
-    return tuple(zip(ends[0::2], ends[1::2], map(numbers.__getitem__, words), strict=False)), len(numbers)
+    numbers: dict[str, int] = {}
+    if not text.isascii():
+        pieces = _AROUND_WORDS.split(text)  # by turns what lies between words, and a word
+        spellings = dict.fromkeys(pieces[1::2])
+        known = {each: numbers.setdefault(fold(each), len(numbers)) for each in spellings}
+        ends = list(accumulate(map(len, pieces)))
+        return tuple(zip(ends[::2], ends[1::2], map(known.__getitem__, pieces[1::2]), strict=False)), len(
+            numbers
+        )
+    tokens, start = [], 0
+    for word in _only_words(text).split(" "):
+        end = start + len(word)
+        if word:
+            tokens.append((start, end, numbers.setdefault(word, len(numbers))))
+        start = end + 1
+    return tuple(tokens), len(numbers)
+
+
+def _only_words(text: str) -> str:
+    """ASCII text in lower case, with a space for each character that is in no word."""
+    return _OUTER_APOSTROPHE.sub(" ", text.translate(_ASCII_FOLD))
 
 
 # The workers who answer an item mostly get it one shortly after another.
@@ -118,7 +127,7 @@ def tokens_near(text: str, spans: Collection[Span]) -> list[Token]:
 def words_in(text: str) -> list[str]:
     """Every word of the text, folded, in order. Faster than `tokenise` where places do not matter."""
     if text.isascii():
-        return _OUTER_APOSTROPHE.sub(" ", text.translate(_ASCII_FOLD)).split()
+        return _only_words(text).split()
     return [fold(word) for word in _WORD.findall(text)]
 
 

@@ -185,7 +185,7 @@ class JobListing(Listing):
 
 
 def _job(request: Request, pk: int) -> Job:
-    return jobs.with_live_progress(access.one_of(access.jobs_for(request.user), pk=pk))
+    return access.one_of(access.jobs_for(request.user), pk=pk)
 
 
 def _origin(job: Job) -> dict[str, Any]:

@@ -120,8 +120,7 @@ def get_job_report(request: Call, pk: int, query: JobReportFormat) -> HttpRespon
 
 def _summary(request: Call, job: Job) -> JobSummaryShape:
     url = request.build_absolute_uri(reverse("api:get_job", args=[job.pk]))
-    live = vars(jobs.with_live_progress(job))
-    return JobSummaryShape.model_validate(live | {"url": url, "study": job.study and job.study.slug})
+    return JobSummaryShape.model_validate(vars(job) | {"url": url, "study": job.study and job.study.slug})
 
 
 def _what_it_made(job: Job) -> str | None:

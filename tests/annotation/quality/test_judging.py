@@ -7,7 +7,7 @@ from annotation.lifecycle import studies
 from annotation.lifecycle.preview import preview
 from annotation.models import Answer, Participation, Verdict
 from annotation.protocol.personas import Crowd
-from annotation.quality import decisions, judging
+from annotation.quality import decisions, judging, tallies
 from annotation.quality.judging import settle
 from annotation.simulation import simulate
 from tests.support.invariants import check_invariants
@@ -178,6 +178,7 @@ def test_verdicts_do_not_depend_on_how_often_or_in_what_groups_answers_are_judge
     assert "speed" in {rule for _, rule, _ in as_they_came[0]}
     written = Verdict.objects.count()
     monkeypatch.setattr(judging, "GROUP", 17)
+    monkeypatch.setattr(tallies, "COUNTED_AT_ONCE", 11)
     judging.review(study)
     assert (verdicts(study), Verdict.objects.count()) == (as_they_came, written)
     check_invariants(study)
