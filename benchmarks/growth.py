@@ -73,11 +73,11 @@ def barred(times: int) -> None:
 
 
 def deleting(times: int) -> None:
-    from annotation.lifecycle import studies
+    from annotation.lifecycle.deleting import delete_study
     from tests.support.studies import make_study
 
     study = make_study("highlight", DELETED * times, corpus=f"deleted-{times}")
-    say(f"Deleting a study of {DELETED * times:,} items", lambda: studies.delete_study(study))
+    say(f"Deleting a study of {DELETED * times:,} items", lambda: delete_study(study))
 
 
 def main() -> None:

@@ -12,10 +12,10 @@ from django.db.models import Count, QuerySet
 from annotation import access
 from annotation.errors import ConflictError, InvalidFieldsError, NotFoundError, UserError
 from annotation.files.values import label_key, shown
-from annotation.models import Corpus, Document, Item, Study
+from annotation.models import Corpus, Document, Item, Study, Version
 from annotation.storage import leftovers
 from annotation.storage.database import chunked, delete_in_chunks, scrub_files
-from annotation.storage.long_writes import alone, last_step
+from annotation.storage.long_writes import last_step, long_write
 
 STUDY_ORIGIN = "study "
 LABELLED_AT_ONCE = 5000  # More documents in one transaction would keep workers waiting on SQLite.
@@ -54,13 +54,20 @@ def delete_corpus(corpus: Corpus, confirmation: str, actor: User | None = None) 
         raise NotFoundError("There is no such corpus.")
     if confirmation != corpus.name:
         raise InvalidFieldsError({"confirmation": f"Type {corpus.name} to delete it."})
-    with alone(), transaction.atomic():
-        if locked_corpus(corpus.name).studies.exists():
-            raise ConflictError(f"A study uses {corpus}. Delete its studies first.")
-        leftovers.forget_corpus(corpus)
+    with long_write():
+        _refuse_if_used(corpus)
+        delete_in_chunks(Version.objects.filter(source__corpus=corpus))
         delete_in_chunks(corpus.documents.all())
+        last_step()
+        _refuse_if_used(corpus)  # On SQLite a draft can have been made meanwhile.
+        leftovers.forget_corpus(corpus)
         corpus.delete()
         scrub_files()
+
+
+def _refuse_if_used(corpus: Corpus) -> None:
+    if locked_corpus(corpus.name).studies.exists():
+        raise ConflictError(f"A study uses {corpus}. Delete its studies first.")
 
 
 def label_counts(corpus: Corpus) -> dict[str, int]:

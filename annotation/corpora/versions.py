@@ -1,7 +1,6 @@
 """The sources of texts that come from outside: systems' outputs, and what imported studies showed."""
 
 from django.contrib.auth.models import User
-from django.db import transaction
 
 from annotation import access
 from annotation.corpora import locked_corpus
@@ -9,7 +8,7 @@ from annotation.errors import ConflictError, InvalidFieldsError, NotFoundError, 
 from annotation.files.values import shown
 from annotation.models import Corpus, Item, Source
 from annotation.storage.database import delete_in_chunks
-from annotation.storage.long_writes import alone
+from annotation.storage.long_writes import hold_study, last_step, long_write
 from annotation.wording import option
 
 ORIGIN = "import"
@@ -40,13 +39,21 @@ def remove_source(source: Source, confirmation: str, actor: User | None = None) 
         raise NotFoundError("There is no such corpus.")
     if confirmation != source.name:
         raise InvalidFieldsError({"confirmation": f"Type {source.name} to remove it."})
-    with alone(), transaction.atomic():
-        studies = locked_corpus(source.corpus.name).studies.order_by("pk")
-        showing = Item.objects.filter(shows__version__source=source)
-        if study := studies.filter(pk__in=showing.values("study")).first():
-            raise ConflictError(f"{study} shows {shown(source.name)}. Delete that study first.")
-        for study in studies:
-            if source.name in study.protocol.get("sources", ()):
-                raise ConflictError(f"{study} has {shown(source.name)} among its sources. Take it out first.")
+    with long_write():
+        if source.study_id:
+            hold_study(source.study_id)  # An erasure there would miss versions that a failure brings back.
+        _refuse_if_needed(source)
         delete_in_chunks(source.versions.all())
+        last_step()
+        _refuse_if_needed(source)  # On SQLite a draft can have named it meanwhile.
         source.delete()
+
+
+def _refuse_if_needed(source: Source) -> None:
+    studies = locked_corpus(source.corpus.name).studies.order_by("pk")
+    showing = Item.objects.filter(shows__version__source=source)
+    if study := studies.filter(pk__in=showing.values("study")).first():
+        raise ConflictError(f"{study} shows {shown(source.name)}. Delete that study first.")
+    for study in studies:
+        if source.name in study.protocol.get("sources", ()):
+            raise ConflictError(f"{study} has {shown(source.name)} among its sources. Take it out first.")

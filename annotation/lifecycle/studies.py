@@ -10,11 +10,10 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from annotation import access, privacy
+from annotation import access
 from annotation.access import Role
 from annotation.access.lookup import corpus_named
 from annotation.background import nudges
-from annotation.corpora import labels_from
 from annotation.errors import ConflictError, InvalidFieldsError, UserError
 from annotation.events import log, move
 from annotation.kinds import protocol_of
@@ -25,14 +24,13 @@ from annotation.lifecycle.members import copy_members
 from annotation.lifecycle.publishing import publish_batch
 from annotation.lifecycle.sampling import sample_of
 from annotation.lifecycle.study_files import merged, parse_protocol, spelled_out
-from annotation.models import Answer, Corpus, Event, Item, ItemVersion, LedgerEntry, Study, Version
+from annotation.models import Corpus, Event, ItemVersion, Study
 from annotation.pay.rises import refuse_rise_over_budget
 from annotation.progress import Progress, silent
 from annotation.protocol.base import Protocol
 from annotation.quality import judging, tallies
-from annotation.storage import leftovers
-from annotation.storage.database import chunked, delete_in_chunks, locked, scrub_files
-from annotation.storage.long_writes import alone, last_step, long_write
+from annotation.storage.database import chunked, locked
+from annotation.storage.long_writes import last_step, long_write
 from annotation.text.stoplists import stop_list
 from annotation.wording import either
 
@@ -217,42 +215,6 @@ def amend(
         elif before.pay != after.pay:
             budget.recount(study)
         return [log(study, Event.DEVIATION, actor, reason, detail=detail) for detail in differences]
-
-
-def delete_study(
-    study: Study, confirmation: str = "", actor: User | None = None, drop_labels: bool = False
-) -> None:
-    """Collected answers go only if `confirmation` is the study's slug. Money owed or paid never goes.
-
-    The labels that it gave its corpus stay, without its name, unless they are dropped.
-    """
-    access.require(actor, study, Role.OWNER)
-    with alone(), locked(study):
-        if Answer.objects.filter(study=study).exists() and confirmation != study.slug:
-            raise InvalidFieldsError({"confirmation": f"Type {study.slug} to delete its answers."})
-        if LedgerEntry.objects.filter(study=study).exists() or study.payouts.exists():
-            raise ConflictError(
-                f"{study} has entries in the ledger, which is never deleted. Close it instead."
-            )
-        if protocol_of(study).recruiter.behaviour.is_recruiting(study):
-            raise ConflictError(f"{study} is still live on its panel. Close it and review everyone first.")
-        showing = Item.objects.filter(shows__version__answer__study=study).select_related("study")
-        if shown := showing.first():
-            raise ConflictError(f"{shown.study} shows highlights from {study}, so delete that study first.")
-        if study.state != Study.State.DRAFT:
-            if drop_labels:
-                labels_from(study).update(label="", label_origin="")
-            disown_labels(study, "a deleted study")
-        people = list(study.participations.values_list("worker", flat=True))
-        leftovers.forget_study(study)
-        leftovers.forget_corpus(study.corpus, ["overlap"])
-        delete_in_chunks(Version.objects.filter(source__study=study))
-        study.derived_sources.all().delete()
-        delete_in_chunks(study.slots.all())
-        delete_in_chunks(study.items.all())
-        study.delete()
-        privacy.delete_unused_workers(people)
-        scrub_files()
 
 
 def _store_protocol(study: Study, protocol: Protocol, corpus: Corpus) -> None:

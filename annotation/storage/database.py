@@ -165,9 +165,10 @@ def compress_quickly() -> None:
 
 
 def delete_in_chunks(rows: QuerySet[Any]) -> None:
-    """Django loads all that a deletion cascades to, and names it all in one statement."""
+    """Django loads all that a deletion cascades to. In a long write, each chunk is a step."""
     for keys in chunked(list(rows.values_list("pk", flat=True))):
-        rows.model._base_manager.filter(pk__in=keys).only("pk").delete()
+        with transaction.atomic():
+            rows.model._base_manager.filter(pk__in=keys).only("pk").delete()
 
 
 def chunked(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:

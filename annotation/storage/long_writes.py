@@ -1,10 +1,10 @@
-"""Imports and launches: all or nothing, without keeping workers from SQLite's one write lock.
+"""Imports, launches and deletions: all or nothing, without keeping workers from SQLite's one write lock.
 
 On PostgreSQL a long write is a transaction. On SQLite each of its statements commits by itself, and a journal
 hides the new rows until the end, or takes everything back after an error or a crash.
 
 On SQLite, changes to older rows show at once, so make them in the last step. A dry run works on a temporary
-copy of the database. A backup or a deletion waits for the long write that is under way. Taking the lock of a
+copy of the database. A backup waits for the long write that is under way. Taking the lock of a
 study that has workers begins the last step, so keep what follows short.
 """
 
@@ -284,7 +284,7 @@ def _turn() -> Iterator[None]:
             try:
                 taken = lock.acquire(timeout=SILENT_WAIT)
             except TimeoutError:
-                logger.warning("Waiting for an import or a launch that is being stored elsewhere.")
+                logger.warning("Waiting for an import, a launch or a deletion that is under way elsewhere.")
                 taken = lock.acquire()
     with taken:
         yield

@@ -10,7 +10,7 @@ from django.dispatch import receiver
 
 from annotation.errors import ConflictError
 
-BUSY = "An import or a launch is being stored. Try again when it is done."
+BUSY = "An import, a launch or a deletion is under way. Try again when it is done."
 PATIENCE_SECONDS = 0.25
 
 _thread = threading.local()

@@ -11,7 +11,7 @@ from annotation.errors import ConflictError, NotFoundError, UserError
 from annotation.events import require_running
 from annotation.exports import answer_formats, export_answers
 from annotation.kinds import protocol_of
-from annotation.lifecycle import corpus_labels, studies
+from annotation.lifecycle import corpus_labels, deleting, studies
 from annotation.lifecycle.arguments import NewBatch
 from annotation.lifecycle.study_files import dump_study_file
 from annotation.models import Study
@@ -110,7 +110,7 @@ def delete(request: Request, study: Study) -> HttpResponse:
         )
     if form.is_valid():
         try:
-            studies.delete_study(study, actor=request.user, **form.cleaned_data)
+            deleting.delete_study(study, actor=request.user, **form.cleaned_data)
             messages.success(request, f"{study.slug} is deleted.")
             return redirect("admin:index")
         except UserError as error:

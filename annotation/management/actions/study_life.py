@@ -7,7 +7,7 @@ from typing import Any
 from annotation.access.lookup import study_named
 from annotation.errors import UserError
 from annotation.kinds import protocol_of
-from annotation.lifecycle import staffing, studies
+from annotation.lifecycle import deleting, staffing, studies
 from annotation.lifecycle.arguments import Launch
 from annotation.lifecycle.readiness import forecast
 from annotation.lifecycle.study_files import (
@@ -111,5 +111,5 @@ class Actions(base.Command):
         self.say(f"{studies.copy_study(study_named(slug), new_slug)} is a draft like {slug}.")
 
     def delete(self, slug: str, confirm: str, drop_labels: bool, **options: Any) -> None:
-        studies.delete_study(study_named(slug), confirm, drop_labels=drop_labels)
+        deleting.delete_study(study_named(slug), confirm, drop_labels=drop_labels, progress=self.progress)
         self.say(f"{slug} is deleted.")

@@ -11,7 +11,7 @@ from annotation.access import Role
 from annotation.arguments import Slug, StudyFile
 from annotation.errors import ConflictError, NotFoundError
 from annotation.kinds import protocol_of
-from annotation.lifecycle import amendments, corpus_labels, late_systems, readiness, studies
+from annotation.lifecycle import amendments, corpus_labels, deleting, late_systems, readiness, studies
 from annotation.lifecycle.arguments import LateSystem, Launch, Review
 from annotation.lifecycle.status import status_of
 from annotation.lifecycle.study_files import TEMPLATES, dump_study_file, load_study_file, template_text
@@ -195,7 +195,7 @@ def replace_draft(request: Call, study: Study, body: StudyFile) -> StudyShape:
 @endpoint("DELETE", STUDY, 204)
 def delete_study(request: Call, study: Study, query: Deletion) -> None:
     """Delete a study. One with answers needs its slug as `confirmation`; one with a ledger stays."""
-    studies.delete_study(study, query.confirmation, request.user, query.drop_labels)
+    deleting.delete_study(study, query.confirmation, request.user, query.drop_labels)
 
 
 @endpoint("GET", STUDY + "file/", role=Role.REVIEWER, files={"yaml": "application/yaml"})

@@ -11,7 +11,7 @@ from django.core import signing
 
 from annotation import accounts, corpora, privacy
 from annotation.background import jobs
-from annotation.lifecycle import late_systems, publishing, studies
+from annotation.lifecycle import deleting, late_systems, publishing, studies
 from annotation.lifecycle.arguments import LateSystem
 from annotation.models import Job
 from annotation.pay import payout_files, payouts, wages
@@ -199,7 +199,7 @@ def _life(scene):
         ),
         "delete": Action(
             "co-owner",
-            lambda actor: studies.delete_study(type(draft).objects.get(slug=draft.slug), actor=actor),
+            lambda actor: deleting.delete_study(type(draft).objects.get(slug=draft.slug), actor=actor),
             ("DELETE", f"studies/{draft}/", {}),
             [(url("delete", draft), {})],
         ),

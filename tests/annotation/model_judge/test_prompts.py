@@ -7,7 +7,7 @@ import pytest
 from django.core.management import CommandError
 
 from annotation.kinds import protocol_of
-from annotation.lifecycle import studies
+from annotation.lifecycle import deleting, studies
 from annotation.lifecycle.study_files import TEMPLATES
 from annotation.models import Answer, Document, Purpose
 from annotation.protocol.arrangements import arranged
@@ -168,7 +168,7 @@ def test_a_closed_study_is_reported_and_bundled_with_how_the_model_was_asked(jud
         assert not any(b"127.0.0.1" in bundle.read(name) for name in bundle.namelist())
     assert run["prompt"] == model.requests[0]["messages"][0]["content"]
     assert "matches" in cli("bundle", "verify", tmp_path / "bundle.zip")
-    studies.delete_study(study, confirmation=study.slug)
+    deleting.delete_study(study, confirmation=study.slug)
 
 
 def test_an_imported_study_is_asked_where_it_has_texts(judge, model, cli, tmp_path):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from annotation.errors import ConflictError, InvalidFieldsError
 from annotation.ledger.earnings import agreement_bonuses
-from annotation.lifecycle import studies
+from annotation.lifecycle import deleting, studies
 from annotation.lifecycle.status import status_of
 from annotation.models import Answer, Corpus, LedgerEntry, Participation
 from annotation.pay import payouts, wages
@@ -122,7 +122,7 @@ def test_the_ledger_cannot_be_rewritten():
         with pytest.raises(TypeError, match="append-only"):
             change()
     with pytest.raises(ConflictError, match="ledger"):
-        studies.delete_study(study, study.slug)
+        deleting.delete_study(study, study.slug)
     with pytest.raises(InvalidFieldsError, match="take back pay"):
         studies.amend(study, {"pay": {"reward_cents": 6}})
 

@@ -7,12 +7,12 @@ import pytest
 from django.core.signals import request_finished, request_started
 from django.db import OperationalError, connection, transaction
 
-from annotation.corpora import label_counts
+from annotation.corpora import delete_corpus, label_counts
 from annotation.errors import ConflictError, UserError
 from annotation.importing.answers import import_answers
 from annotation.importing.corpus import import_corpus
 from annotation.importing.labels import import_labels
-from annotation.lifecycle import publishing, studies
+from annotation.lifecycle import deleting, publishing, studies
 from annotation.models import Answer, Corpus, Document, Slot, Source, Study, Version
 from annotation.quality.judging import settle
 from annotation.storage.database import hold, locked
@@ -120,6 +120,40 @@ def test_changed_and_deleted_rows_come_back_exactly():
         Source.objects.update(simulated=True)
         fail()
     assert everything() == before
+
+
+def test_others_work_on_while_a_study_is_deleted_and_a_failure_brings_all_of_it_back():
+    doomed, other = make_study(), joined(make_study(corpus="other"), "bob")
+    ada = joined(doomed, "ada")
+    ada.answer()
+    ada.next()
+    settle(doomed)
+    before = everything()
+    with pytest.raises(UserError, match="last row"):
+        deleting.delete_study(doomed, doomed.slug, progress=at("Deleting items", fail))
+    assert everything() == before
+
+    def meanwhile():
+        return bool(other.answer()), connection.vendor != "sqlite" or ada.next() == "finished"
+
+    progress = at("Deleting answers", lambda: elsewhere(meanwhile))
+    deleting.delete_study(doomed, doomed.slug, progress=progress)
+    assert progress.result == (True, True)
+    assert [each.study.corpus.name for each in Answer.objects.all()] == ["other"]
+    assert Study.objects.count() == 1
+
+
+def test_a_corpus_that_gets_a_study_while_it_is_deleted_stays_whole(monkeypatch):
+    corpus = make_corpus()
+    add_explanations(corpus, "nb")
+    before = everything()
+    draft = {"slug": "late", "kind": "label", "corpus": corpus, "protocol": {}}
+    monkeypatch.setattr(
+        "annotation.corpora.last_step", lambda: elsewhere(lambda: Study.objects.create(**draft))
+    )
+    with pytest.raises(ConflictError, match="A study uses"):
+        delete_corpus(corpus, corpus.name)
+    assert everything() | {"annotation_study": []} == before
 
 
 def test_no_worker_is_given_an_item_of_a_batch_that_is_then_refused():

@@ -3,7 +3,7 @@
 import pytest
 
 from annotation import unseen
-from annotation.lifecycle import publishing, studies
+from annotation.lifecycle import deleting, publishing, studies
 from annotation.models import Assignment
 from tests.support.studies import joined, make_study, stored
 
@@ -29,5 +29,5 @@ def test_what_is_left_is_found_also_in_a_later_batch_and_after_the_bar_is_lifted
 
     publishing.add_batch(comparing)
     assert [stored(item).item.document_id for item in ada.answer_all()] == [late]
-    studies.delete_study(highlighting)
+    deleting.delete_study(highlighting)
     assert isinstance(ada.next(), dict)
