@@ -26,7 +26,11 @@ from annotation.storage import sql
 KEPT_FOR_SURPLUS = timedelta(seconds=30)
 
 ITEM = ["item", "item__document"]
-_WITH_ITEM = sql.Joined(Slot, *ITEM)
+NOT_SHOWN = [
+    *(f"item__{name}" for name in ("batch", "external_id", "resolved_label", "resolution")),
+    *(f"item__document__{name}" for name in ("corpus", "label", "label_origin", "metadata")),
+]
+_WITH_ITEM = sql.Joined(Slot, *ITEM, deferred=NOT_SHOWN)
 
 # Each subquery looks up one candidate by index. The OFFSET stops PostgreSQL from turning it into a join,
 # which would start from all that the worker has done.

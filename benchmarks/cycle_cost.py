@@ -57,7 +57,7 @@ def main() -> None:
     parser.add_argument("database", choices=["sqlite", "postgresql"])
     parser.add_argument("others", nargs="*", type=Path, metavar="OTHER_CHECKOUT")
     parser.add_argument("--cycles", type=int, default=40, help="of each worker in a turn")
-    parser.add_argument("--turns", type=int, default=3)
+    parser.add_argument("--turns", type=int, default=6)
     options = parser.parse_args()
     cycles = WORKERS * options.cycles * options.turns
     with contextlib.ExitStack() as stack:

@@ -93,6 +93,7 @@ def by_command(site: Installation, watch: Watch, files: dict[str, Path]) -> None
     answers = ["answers", "import", "votes", files["answers"], "--template", "label", "--quality", "default"]
     run("Importing answers, a dry run", *answers, "--dry-run")
     run("Importing answers, and judging them", *answers)
+    run("Judging them again", "study", "review", "votes")
     run("Importing documents", "corpus", "import", "big", files["documents"])
     run("Importing their labels", "corpus", "label", "big", files["labels"])
     run("Importing two outputs for each", "versions", "import", "big", files["outputs"])
@@ -102,6 +103,9 @@ def by_command(site: Installation, watch: Watch, files: dict[str, Path]) -> None
     site.run("study", "create", "big.yaml")
     run("Launching a study of those", "study", "launch", "big")
     run("Backing up", "backup", site.folder / "backup.zip")
+    run("Deleting the study of the answers", "study", "delete", "votes", "--confirm", "votes")
+    run("Deleting the launched study", "study", "delete", "big")
+    run("Deleting its corpus", "corpus", "delete", "big", "--confirm", "big")
 
 
 def as_jobs(site: Installation, watch: Watch, files: dict[str, Path]) -> None:

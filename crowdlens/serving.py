@@ -84,7 +84,7 @@ def connection_limit() -> int:
 
 def serve(listener: socket.socket, processes: int = 2) -> None:
     application = get_wsgi_application()
-    get_resolver().url_patterns  # noqa: B018 - loads the views now, once for all processes
+    get_resolver().url_patterns  # noqa: B018 - loads the views and every kind now, once for all processes
     limit = connection_limit()
     if connection.vendor == "postgresql" and sys.platform != "win32":
         _serve_with_gunicorn(application, listener, processes, limit)
@@ -111,30 +111,20 @@ def _start_tasks() -> None:
 
 
 def _serve_with_gunicorn(application: Any, listener: socket.socket, processes: int, limit: int) -> None:
-    from gunicorn.app.base import BaseApplication  # noqa: PLC0415 - there is none on Windows
-
-    options = {
-        "bind": f"fd://{listener.detach()}",
-        "workers": processes,
-        "worker_class": "gthread",
-        "threads": THREADS,
-        "worker_connections": limit,
-        "keepalive": 75,
-        "graceful_timeout": 10,
-        "loglevel": "warning",
-        "control_socket_disable": True,
-        "post_worker_init": lambda worker: _start_tasks(),
-    }
-
-    class Server(BaseApplication):
-        def load_config(self) -> None:
-            for name, value in options.items():
-                self.cfg.set(name, value)
-
-        def load(self) -> Any:
-            return application
+    from crowdlens import gunicorn_server  # noqa: PLC0415 - there is no gunicorn on Windows
 
     connections.close_all()  # a connection must not be shared by the forked processes
     nudges.prepare()
     gc.freeze()  # or the collector would touch, and so copy, all the memory that they share
-    Server().run()
+    gunicorn_server.serve(
+        application,
+        bind=f"fd://{listener.detach()}",
+        workers=processes,
+        threads=THREADS,
+        worker_connections=limit,
+        keepalive=75,
+        graceful_timeout=10,
+        loglevel="warning",
+        control_socket_disable=True,
+        post_worker_init=lambda worker: _start_tasks(),
+    )

@@ -167,7 +167,10 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "SORT_OPERATIONS": False,
-    "POSTPROCESSING_HOOKS": ["crowdlens.api.schema.overview.add_overview"],
+    "POSTPROCESSING_HOOKS": [
+        "crowdlens.api.schema.operations.add_worker_calls",
+        "crowdlens.api.schema.overview.add_overview",
+    ],
 }
 
 # The function that looks through a running study's answers for trouble. `annotation` cannot import it.

@@ -3,10 +3,9 @@
 from csp.constants import HEADER
 from csp.utils import build_policy
 from django.http import HttpRequest, HttpResponse
-from django.middleware.clickjacking import XFrameOptionsMiddleware
-from django.middleware.locale import LocaleMiddleware
 from django.urls import Resolver404, URLResolver
 from django.urls.resolvers import RoutePattern
+from django.utils import translation
 
 from crowdlens.middleware import Handler, refuse_unfit_requests
 
@@ -16,17 +15,15 @@ JOINING = f"{WORKER_API}join/"
 
 
 def answer_workers_directly(get_response: Handler) -> Handler:
-    resolver, policy = URLResolver(RoutePattern(WORKER_API), "annotation.worker_api.urls"), build_policy()
+    resolver = URLResolver(RoutePattern(WORKER_API), "annotation.worker_api.urls")
+    always = {HEADER: build_policy(), "X-Frame-Options": "DENY", "Vary": "Accept-Language"}
 
+    @refuse_unfit_requests
     def call_view(request: HttpRequest) -> HttpResponse:
         request.get_host()  # refuses a host that is not allowed
         assert request.resolver_match
         view, arguments, named = request.resolver_match
-        response: HttpResponse = view(request, *arguments, **named).render()
-        response[HEADER], response["Content-Length"] = policy, len(response.content)
-        return response
-
-    directly = XFrameOptionsMiddleware(LocaleMiddleware(refuse_unfit_requests(call_view)))
+        return view(request, *arguments, **named)
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if not request.path_info.startswith(WORKER_API) or request.path_info == JOINING:
@@ -35,6 +32,12 @@ def answer_workers_directly(get_response: Handler) -> Handler:
             request.resolver_match = resolver.resolve(request.path_info)
         except Resolver404:
             return get_response(request)
-        return directly(request)  # type: ignore[return-value]
+        language = translation.get_language_from_request(request)
+        translation.activate(language)
+        response = call_view(request)
+        response["Content-Language"], response["Content-Length"] = language, len(response.content)
+        for name, value in always.items():
+            response[name] = value
+        return response
 
     return middleware

@@ -32,8 +32,12 @@ GROUP = 500
 Action, Status = Verdict.Action, Answer.Status
 PAY_ACTIONS = (Action.PAY, Action.REFUSE_PAY)
 
-_WITH_ASSIGNMENT = sql.Joined(Answer, "assignment")
-_WITH_SLOT = sql.Joined(Answer, "assignment", "assignment__slot")
+_UNUSED = [
+    *("seconds", "hidden_seconds", "words_shown", "wording", "submitted_at", "metadata"),
+    *(f"assignment__{name}" for name in ("state", "note", "started_at", "late_until")),
+]
+_WITH_ASSIGNMENT = sql.Joined(Answer, "assignment", deferred=_UNUSED)
+_WITH_SLOT = sql.Joined(Answer, "assignment", "assignment__slot", deferred=_UNUSED)
 _TO_ITEMS = """annotation_answer.assignment_id IN (
     SELECT id FROM annotation_assignment WHERE item_id IN ({}) AND purpose = 'work'
 )"""
@@ -172,7 +176,7 @@ def _record_verdicts(study: Study, protocol: Protocol, rows: list[Row]) -> dict[
         live[row.pk] = standing + new
     if withdrawn:
         Verdict.objects.filter(pk__in=withdrawn).update(withdrawn_at=timezone.now())
-    Verdict.objects.bulk_create(added)
+    sql.save_new(Verdict, added)
     return live
 
 

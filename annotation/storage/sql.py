@@ -1,11 +1,12 @@
 """Plain SQL for claims, answers and bulk writes, where the ORM takes longer than the database."""
 
+import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from itertools import count
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Choices, JSONField, Model
@@ -15,16 +16,39 @@ from pydantic_core import from_json
 # A plan that was made for nearly empty tables must not outlive them.
 RUNS_OF_A_PLAN = 300
 MOST_PLANS = 50
+_PLAIN = {int, float, str, bool, NoneType}
 
 Change = tuple[str, list[Any]]  # a statement and its parameters
 
 _plan_numbers = count(1)
 
 
-class Joined:
-    """A model read together with rows that it points to, as `select_related` would give it."""
+class _Session(NamedTuple):
+    """What lasts as long as a connection."""
 
-    def __init__(self, model: type[Model], *paths: str) -> None:
+    connection: Any
+    cursor: Any
+    plans: dict[str, tuple[str, int]]  # by statement: its plan's name, and how often that has run
+
+
+class _Layout(NamedTuple):
+    """One model's columns in a joined row."""
+
+    path: str
+    parent: str
+    name: str  # in its parent
+    model: type[Model]
+    names: list[str]
+    converted: list[tuple[str, Any, Any]]  # what turns the database's values of some into Python's
+
+
+class Joined:
+    """A model read together with rows that it points to, as `select_related` would give it.
+
+    `deferred` names fields as `defer` takes them. Every column costs both ends of the connection.
+    """
+
+    def __init__(self, model: type[Model], *paths: str, deferred: Collection[str] = ()) -> None:
         self.table = model._meta.db_table
         self.parts: list[tuple[str, type[Model]]] = [("", model)]
         self.joins = ""
@@ -36,11 +60,20 @@ class Joined:
                 f' LEFT JOIN {key.related_model._meta.db_table} "{path}"'
                 f' ON "{path}".id = "{parent or self.table}".{key.column}'
             )
+        self.fields = {
+            path: tuple(
+                field
+                for field in part._meta.concrete_fields
+                if (f"{path}__{field.name}" if path else field.name) not in deferred
+            )
+            for path, part in self.parts
+        }
         self.columns = ", ".join(
             f'"{path or self.table}"."{field.column}"'
-            for path, part in self.parts
-            for field in part._meta.concrete_fields
+            for path, fields in self.fields.items()
+            for field in fields
         )
+        self._layouts: dict[str, list[_Layout]] = {}  # by vendor
 
     def first(self, where: str, parameters: Sequence[Any], lock: str = "", often: bool = True) -> Any:
         """The first row that `where`, which may end in ORDER BY, finds. SQLite needs and takes no `lock`."""
@@ -63,20 +96,21 @@ class Joined:
 
     def _built(self, row: Sequence[Any], database: Any) -> Any:
         """As `Model.from_db` would, in a fifth of the time."""
+        if database.vendor not in self._layouts:
+            self._layouts[database.vendor] = [_layout(*part, self.fields[part[0]]) for part in self.parts]
         start, built = 0, dict[str, Any]()
-        for path, model in self.parts:
-            names, converted = _columns(model, database.vendor)
-            values = dict(zip(names, row[start:], strict=False))
-            start += len(names)
-            parent, _, name = path.rpartition("__")
-            if values[names[0]] is None:
+        for path, parent, name, model, names, converted in self._layouts[database.vendor]:
+            own, start = row[start : start + len(names)], start + len(names)
+            if own[0] is None:
                 continue
+            values = dict(zip(names, own, strict=True))
             for key, column, converter in converted:
                 if values[key] is not None:
                     values[key] = converter(values[key], column, database)
+            values["_state"] = state = ModelState()
+            state.adding, state.db, state.fields_cache = False, database.alias, {}
             built[path] = instance = model.__new__(model)
-            vars(instance).update(values, _state=ModelState())
-            instance._state.adding, instance._state.db = False, database.alias
+            instance.__dict__ = values
             if path:
                 built[parent]._state.fields_cache[name] = instance
         return built[""]
@@ -85,23 +119,45 @@ class Joined:
 def run(statement: str, parameters: Sequence[Any], often: bool = True) -> tuple[list[Any], int]:
     """The rows that a statement gives, and how many it changed. One that runs `often` keeps its plan."""
     database = connections[DEFAULT_DB_ALIAS]
-    with database.cursor() as cursor:
-        if often and database.vendor == "postgresql":
-            statement = _prepared(database, cursor, statement, len(parameters))
-        cursor.execute(statement, parameters)
-        return cursor.fetchall() if cursor.cursor.description else [], cursor.cursor.rowcount
+    if often and database.vendor == "postgresql":
+        statement = _prepared(database, statement, len(parameters))
+    return _execute(database, statement, parameters)
 
 
 def together(*changes: Change) -> list[Any]:
     """Changes that take one round trip to PostgreSQL. Returns the rows that the last one gives."""
     database = connections[DEFAULT_DB_ALIAS]
-    with database.cursor() as cursor:
-        if database.vendor == "postgresql":
-            statements = [_prepared(database, cursor, statement, len(row)) for statement, row in changes]
-            changes = (("; ".join(statements), [value for _, row in changes for value in row]),)
-        for statement, row in changes:
-            cursor.execute(statement, row)
-        return cursor.fetchall() if cursor.cursor.description else []
+    if database.vendor == "postgresql":
+        statements = [_prepared(database, statement, len(row)) for statement, row in changes]
+        changes = (("; ".join(statements), [value for _, row in changes for value in row]),)
+    for statement, row in changes:
+        rows, _ = _execute(database, statement, row)
+    return rows
+
+
+def _execute(database: Any, statement: str, parameters: Sequence[Any] | None) -> tuple[list[Any], int]:
+    """On a cursor that is kept, since opening one through Django costs as much as a query."""
+    if database.execute_wrappers or database.queries_logged:
+        with database.cursor() as cursor:
+            cursor.execute(statement, parameters)
+            return _outcome(cursor.cursor)
+    cursor = _session(database).cursor
+    database.validate_no_broken_transaction()
+    with database.wrap_database_errors:
+        cursor.execute(statement, parameters)
+        return _outcome(cursor)
+
+
+def _outcome(cursor: Any) -> tuple[list[Any], int]:
+    return cursor.fetchall() if cursor.description else [], cursor.rowcount
+
+
+def _session(database: Any) -> _Session:
+    session: _Session | None = getattr(database, "plain_session", None)
+    if session is None or session.connection is not database.connection:
+        cursor = database.cursor().cursor
+        session = database.plain_session = _Session(database.connection, cursor, {})
+    return session
 
 
 def update(model: type[Model], where: Mapping[str, Any], **values: Any) -> int:
@@ -130,6 +186,12 @@ def create_many(model: type[Model], rows: Sequence[Mapping[str, Any]]) -> None:
         )
 
 
+def save_new(model: type[Model], objects: Sequence[Model]) -> None:
+    """`bulk_create` for objects that do not need their keys."""
+    names = _creating(model)[1]
+    create_many(model, [{name: vars(each)[name] for name in names} for each in objects])
+
+
 def insert(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Many rows of values that the database takes as they are, at a fraction of `bulk_create`'s cost."""
     quote = connection.ops.quote_name
@@ -153,28 +215,28 @@ def _row(fields: Mapping[str, Any], values: Mapping[str, Any], database: Any) ->
 
 
 def _storable(field: Any, value: Any, database: Any) -> Any:
-    if isinstance(value, Choices):
-        return value.value
-    is_plain = type(value) in (int, str, bool, NoneType) and not isinstance(field, JSONField)
-    return value if is_plain else field.get_db_prep_save(value, database)
+    if isinstance(field, JSONField) and value is not None:
+        return json.dumps(value, cls=field.encoder)
+    if type(value) in _PLAIN:
+        return value
+    return value.value if isinstance(value, Choices) else field.get_db_prep_save(value, database)
 
 
-def _prepared(database: Any, cursor: Any, statement: str, parameters: int) -> str:
+def _prepared(database: Any, statement: str, parameters: int) -> str:
     """What executes the statement by name. Planning a worker's queries takes longer than running them."""
-    if getattr(database, "planned_on", None) is not database.connection:
-        database.planned_on, database.plans = database.connection, {}
-    name, runs = database.plans.pop(statement, ("", 0))
+    plans = _session(database).plans
+    name, runs = plans.pop(statement, ("", 0))
     if runs >= RUNS_OF_A_PLAN:
-        cursor.execute(f"DEALLOCATE {name}")
+        _execute(database, f"DEALLOCATE {name}", None)
         name = ""
     if not name:
-        if len(database.plans) >= MOST_PLANS:
+        if len(plans) >= MOST_PLANS:
             return statement
         name, runs, places = f"plan_{next(_plan_numbers)}", 0, count(1)
         numbered = re.sub("%s", lambda _: f"${next(places)}", statement)
         # Left to choose, PostgreSQL may go on planning a claim for each set of values, to the same result.
-        cursor.execute(f"SET plan_cache_mode = force_generic_plan; PREPARE {name} AS {numbered}")
-    database.plans[statement] = name, runs + 1
+        _execute(database, f"SET plan_cache_mode = force_generic_plan; PREPARE {name} AS {numbered}", None)
+    plans[statement] = name, runs + 1
     return f"EXECUTE {name} ({', '.join(['%s'] * parameters)})"
 
 
@@ -195,11 +257,9 @@ def _creating(model: type[Model]) -> tuple[str, dict[str, Any]]:
     }
 
 
-@cache
-def _columns(model: type[Model], vendor: str) -> tuple[list[str], list[tuple[str, Any, Any]]]:
-    """The names of a model's columns, and what turns the database's values of some into Python's."""
-    columns = {field.attname: field.get_col(model._meta.db_table) for field in model._meta.concrete_fields}
-    return list(columns), [
+def _layout(path: str, model: type[Model], fields: Sequence[Any]) -> _Layout:
+    columns = {field.attname: field.get_col(model._meta.db_table) for field in fields}
+    converted = [
         (name, each, converter)
         for name, each in columns.items()
         for converter in (
@@ -208,6 +268,8 @@ def _columns(model: type[Model], vendor: str) -> tuple[list[str], list[tuple[str
             else connection.ops.get_db_converters(each) + each.get_db_converters(connection)
         )
     ]
+    parent, _, name = path.rpartition("__")
+    return _Layout(path, parent, name, model, list(columns), converted)
 
 
 def _from_json(value: str, *_: Any) -> Any:

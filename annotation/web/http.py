@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
 from django.db import InterfaceError, OperationalError
@@ -45,8 +45,19 @@ class StorableJSONParser(JSONParser):
         return data
 
 
+class Refusal(NamedTuple):
+    body: dict[str, Any]
+    status: int
+    headers: dict[str, str]
+
+
 def error_response(error: Exception, context: Mapping[str, Any]) -> Response | None:
-    """Answer with `{"error": {"code", "message", "fields"}}`."""
+    refusal = refusal_for(error)
+    return refusal and Response(refusal.body, status=refusal.status, headers=refusal.headers)
+
+
+def refusal_for(error: Exception) -> Refusal | None:
+    """`{"error": {"code", "message", "fields"}}`, or None for an error that nobody expects."""
     headers = {}
     if isinstance(error, exceptions.ValidationError):
         error = InvalidFieldsError(dict(_messages(error.detail, "")))
@@ -76,7 +87,7 @@ def error_response(error: Exception, context: Mapping[str, Any]) -> Response | N
     if isinstance(error, UserError) and error.option:
         fields = {error.option: str(error)}
     body = {"code": code, "message": str(error), "fields": fields}
-    return Response({"error": body}, status=status, headers=headers)
+    return Refusal({"error": body}, status, headers)
 
 
 def _messages(detail: Any, path: str) -> Iterator[tuple[str, str]]:

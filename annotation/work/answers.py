@@ -22,7 +22,7 @@ from annotation.work import extras
 from annotation.work.assignments import protocol_for
 
 LARGEST_ID = 2**63 - 1
-_WITH_ITEM = sql.Joined(Assignment, *slots.ITEM)
+_WITH_ITEM = sql.Joined(Assignment, *slots.ITEM, deferred=slots.NOT_SHOWN)
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class Idle:
 FINISHED = Idle("finished")
 SOON = Idle("wait", 1)
 
-_HELD = sql.Joined(Assignment, "slot", *slots.ITEM)
+_HELD = sql.Joined(Assignment, "slot", *slots.ITEM, deferred=slots.NOT_SHOWN)
 _VERSIONS = sql.Joined(ItemVersion, "version", "version__source")
 
 

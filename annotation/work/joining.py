@@ -38,6 +38,19 @@ LONGEST_ID = 200
 JOINS_PER_MINUTE = 1200
 
 _PARTICIPATION = sql.Joined(Participation, "study", "worker")
+_NOT_FOR_ITEMS = {
+    "": "token_hash secret_hash submission consent_version joined_at ruling comprehension_tries "
+    "closing_answers comment finished_at code_given_at recruiter_state",
+    "study__": "slug title corpus owner seal_key pause_reason launch_hash tally reserved recruiter_state "
+    "created_at launched_at",
+    "worker__": "external_id known_to pseudonym erased_at",
+}
+_FOR_ITEMS = sql.Joined(
+    Participation,
+    "study",
+    "worker",
+    deferred=[path + name for path, names in _NOT_FOR_ITEMS.items() for name in names.split()],
+)
 
 
 class UnknownTokenError(UserError):
@@ -120,14 +133,18 @@ def join_simulated(study: Study, name: str, seed: int) -> Participation:
 
 
 @contextmanager
-def visiting(token: str, lock_study: bool = False) -> Iterator[Participation]:
-    """A transaction that holds the lock of this token's participation, and saves its place in the queue."""
+def visiting(token: str, lock_study: bool = False, for_items: bool = False) -> Iterator[Participation]:
+    """A transaction that holds the lock of this token's participation, and saves its place in the queue.
+
+    With `for_items`, the fields that giving out and answering items do not need are read only on first use.
+    """
     token_hash = hash_token(token)
     with transaction.atomic():
         if lock_study:
             theirs = Participation.objects.filter(token_hash=token_hash).values("study")
             list(Study.objects.filter(pk__in=theirs).select_for_update(no_key=True).only("pk"))
-        participation = _PARTICIPATION.first("token_hash = %s", [token_hash], lock="FOR NO KEY UPDATE")
+        query = _FOR_ITEMS if for_items else _PARTICIPATION
+        participation = query.first("token_hash = %s", [token_hash], lock="FOR NO KEY UPDATE")
         if participation is None:
             raise UnknownTokenError(
                 _("Join the study first, and send its token as “Authorization: Bearer …”.")

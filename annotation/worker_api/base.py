@@ -1,66 +1,79 @@
-"""What the workers' views share."""
+"""What the workers' views share. They are plain views, because DRF's would add a tenth to their cost."""
 
 import time
 from collections.abc import Mapping
 from datetime import datetime, timedelta
+from io import BytesIO
 from typing import Any
 
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils import timezone
+from django.views import View
+from django.views.decorators.csrf import csrf_exempt
 from pydantic_core import to_json
-from rest_framework.exceptions import NotAuthenticated
-from rest_framework.renderers import JSONRenderer
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
+from rest_framework import exceptions
+from rest_framework.utils.encoders import JSONEncoder
 
 from annotation.errors import InvalidFieldsError
+from annotation.web.http import StorableJSONParser, refusal_for
 from annotation.work.joining import UnknownTokenError
 
 ARRIVED = "crowdlens.arrived"  # in a request's environment: the `time.time()` at which the server had read it
+JSON = "application/json"
+
+_PARSER, _ENCODER = StorableJSONParser(), JSONEncoder()
 
 
-class QuickJSONRenderer(JSONRenderer):
-    """Several times faster on a document's tokens."""
+class WorkerView(View):
+    """The token is checked by the query that locks its participation."""
 
-    def render(self, data: Any, *_: Any, **__: Any) -> bytes:
-        return b"" if data is None else to_json(data, fallback=self.encoder_class().default)
+    @csrf_exempt
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        try:
+            return super().dispatch(request, *args, **kwargs)
+        except Exception as error:
+            return refused(error)
 
-
-class WorkerView(APIView):
-    """The token is checked by the query that locks its participation, so DRF authenticates nobody here."""
-
-    authentication_classes = ()
-    permission_classes = ()
-    renderer_classes = (QuickJSONRenderer,)
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[Any, str]:
-        return QuickJSONRenderer(), QuickJSONRenderer.media_type
-
-    def perform_authentication(self, request: Request) -> None:
-        """DRF would replace the session's user with an anonymous one, and a lab member joins as that user."""
-
-    def get_authenticate_header(self, request: Request) -> str:
-        return "Bearer"
-
-    def handle_exception(self, exc: Exception) -> Response:
-        return super().handle_exception(
-            NotAuthenticated(str(exc)) if isinstance(exc, UnknownTokenError) else exc
-        )
+    def http_method_not_allowed(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        response = refused(exceptions.MethodNotAllowed(str(request.method)))
+        response["Allow"] = ", ".join(name.upper() for name in self.http_method_names if hasattr(self, name))
+        return response
 
 
-def bearer(request: Request) -> str:
+def reply(data: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> HttpResponse:
+    content = to_json(data, fallback=_ENCODER.default)
+    return HttpResponse(content, content_type=JSON, status=status, headers=headers)
+
+
+def refused(error: Exception, **more: Any) -> HttpResponse:
+    """The reply to an error, with `more` beside it. One that nobody expects is raised again."""
+    if isinstance(error, UnknownTokenError):
+        error = exceptions.NotAuthenticated(str(error))
+        error.auth_header = "Bearer"  # type: ignore[attr-defined]
+    refusal = refusal_for(error)
+    if refusal is None:
+        raise error
+    return reply(refusal.body | more, refusal.status, refusal.headers)
+
+
+def bearer(request: HttpRequest) -> str:
     scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
-def arrival(request: Request) -> datetime:
+def arrival(request: HttpRequest) -> datetime:
     """Ask before taking a lock. A wait for a thread or for the database is not the worker's time."""
     now = time.time()
     return timezone.now() - timedelta(seconds=now - request.META.get(ARRIVED, now))
 
 
-def body_of(request: Request) -> Mapping[str, Any]:
+def body_of(request: HttpRequest) -> Mapping[str, Any]:
     """Read it before taking a lock, since a slow sender would hold that too."""
-    if not isinstance(request.data, Mapping):
+    if not request.body:
+        return {}
+    if str(request.content_type).lower() != JSON:
+        raise exceptions.UnsupportedMediaType(request.META.get("CONTENT_TYPE", ""))
+    body = _PARSER.parse(BytesIO(request.body), JSON, {"encoding": request.encoding or "utf-8"})
+    if not isinstance(body, Mapping):
         raise InvalidFieldsError({"body": "The body must be a JSON object."})
-    return request.data
+    return body

@@ -5,17 +5,16 @@ from functools import partial
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
 from rest_framework import serializers
 from rest_framework.authentication import SessionAuthentication
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from annotation.kinds import protocol_of
 from annotation.models import Assignment, Participation
 from annotation.protocol.recruiters.base import WayOut
 from annotation.work import answers, joining
 from annotation.work.assignments import Idle, next_assignment, payload
-from annotation.worker_api.base import WorkerView, arrival, bearer, body_of
+from annotation.worker_api.base import WorkerView, arrival, bearer, body_of, refused, reply
 
 STATUS_HEADER = "Crowdlens-Status"
 
@@ -43,13 +42,12 @@ class JoinSerializer(serializers.Serializer[Any]):
 
 
 class Join(WorkerView):
-    def post(self, request: Request) -> Response:
+    def post(self, request: HttpRequest) -> HttpResponse:
         form = JoinSerializer(data=body_of(request))
         form.is_valid(raise_exception=True)
         given = form.validated_data
         study = joining.study_with_key(given["key"])
-        member = None if given["participant"] else SessionAuthentication().authenticate(request)
-        user = member[0] if member and isinstance(member[0], User) else None
+        user = None if given["participant"] else _signed_in(request)
         participant = given["participant"] or ""
         try:
             if user:
@@ -63,52 +61,58 @@ class Join(WorkerView):
                 if user
                 else protocol_of(study).recruiter.way_out("withdrawn", given["params"], None, study)
             )
-            refusal = self.handle_exception(error)
-            refusal.data["visit"] = {"state": "withdrawn", "completion": asdict(way_out)}
-            return refusal
-        return Response({"token": token}, status=201)
+            return refused(error, visit={"state": "withdrawn", "completion": asdict(way_out)})
+        return reply({"token": token}, status=201)
 
 
 class Next(WorkerView):
-    def post(self, request: Request) -> Response:
-        with joining.visiting(bearer(request)) as participation:
+    def post(self, request: HttpRequest) -> HttpResponse:
+        with joining.visiting(bearer(request), for_items=True) as participation:
             found = next_assignment(participation)
         if isinstance(found, Idle):
             retry = {"Retry-After": str(found.retry_after)} if found.retry_after else {}
-            return Response(status=204, headers={STATUS_HEADER: found.status, **retry})
-        return Response(payload(participation, found))
+            return HttpResponse(status=204, headers={STATUS_HEADER: found.status, **retry})
+        return reply(payload(participation, found))
 
 
 class Answering(WorkerView):
     revising = False
 
-    def post(self, request: Request, assignment: int) -> Response:
+    def post(self, request: HttpRequest, assignment: int) -> HttpResponse:
         given, arrived = body_of(request), arrival(request)
-        with joining.visiting(bearer(request), lock_study=self.revising) as participation:
+        with joining.visiting(bearer(request), lock_study=self.revising, for_items=True) as participation:
             store = answers.revise if self.revising else partial(answers.submit, arrived=arrived)
             receipt = store(participation, answers.assignment_of(participation, assignment), given)
             # After practice, the clock of the next item must not run while they read the feedback.
             following = (
                 _following(request, participation, receipt.hands_free) if not receipt.feedback else None
             )
-        reply = {
+        body = {
             "stored": True,
             "feedback": receipt.feedback,
             "next": following and payload(participation, following),
         }
-        return Response(reply, status=201 if receipt.new else 200)
+        return reply(body, status=201 if receipt.new else 200)
 
 
 class Skip(WorkerView):
-    def post(self, request: Request, assignment: int) -> Response:
+    def post(self, request: HttpRequest, assignment: int) -> HttpResponse:
         note = body_of(request).get("note")
         with joining.visiting(bearer(request)) as participation:
             answers.skip(answers.assignment_of(participation, assignment), note)
-        return Response({"skipped": True})
+        return reply({"skipped": True})
 
 
-def _following(request: Request, participation: Participation, hands_free: bool) -> Assignment | None:
-    if request.query_params.get("next") == "false":
+def _signed_in(request: HttpRequest) -> User | None:
+    """A lab member joins by their session, which another site's page must not be able to use."""
+    if not isinstance(request.user, User) or not request.user.is_active:
+        return None
+    SessionAuthentication().enforce_csrf(request)  # type: ignore[arg-type]
+    return request.user
+
+
+def _following(request: HttpRequest, participation: Participation, hands_free: bool) -> Assignment | None:
+    if request.GET.get("next") == "false":
         return None
     found = next_assignment(participation, just_answered=hands_free)
     return None if isinstance(found, Idle) else found

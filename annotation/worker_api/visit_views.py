@@ -3,24 +3,23 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rest_framework.request import Request
-from rest_framework.response import Response
+from django.http import HttpRequest, HttpResponse
 
 from annotation.errors import InvalidFieldsError
 from annotation.models import Participation
 from annotation.work import joining, visits
-from annotation.worker_api.base import WorkerView, bearer, body_of
+from annotation.worker_api.base import WorkerView, bearer, body_of, reply
 
 
 class State(WorkerView):
-    def get(self, request: Request) -> Response:
+    def get(self, request: HttpRequest) -> HttpResponse:
         with joining.visiting(bearer(request)) as participation:
             visits.note_wording(participation)
         return _state(request, participation)
 
 
 class Change(WorkerView):
-    def post(self, request: Request) -> Response:
+    def post(self, request: HttpRequest) -> HttpResponse:
         body = body_of(request)
         with joining.visiting(bearer(request)) as participation:
             self.change(participation, body)
@@ -47,18 +46,16 @@ class Comment(Change):
 
 
 class Withdraw(WorkerView):
-    def post(self, request: Request) -> Response:
+    def post(self, request: HttpRequest) -> HttpResponse:
         keep_id = body_of(request).get("keep_id_until_paid", False)
         with joining.visiting(bearer(request)) as participation:
             if not isinstance(keep_id, bool):
                 raise InvalidFieldsError({"keep_id_until_paid": "This must be true or false."})
-        return Response(
-            visits.withdraw(participation, request.query_params.dict(), keep_id) | {"participant": ""}
-        )
+        return reply(visits.withdraw(participation, request.GET.dict(), keep_id) | {"participant": ""})
 
 
-def _state(request: Request, participation: Participation) -> Response:
-    state = visits.state_of(participation, request.query_params.dict())
+def _state(request: HttpRequest, participation: Participation) -> HttpResponse:
+    state = visits.state_of(participation, request.GET.dict())
     user = participation.worker.user
     state["participant"] = user.get_username() if user else participation.worker.external_id
-    return Response(state, headers={"Cache-Control": "no-store"})
+    return reply(state, headers={"Cache-Control": "no-store"})

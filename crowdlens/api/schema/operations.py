@@ -105,16 +105,17 @@ class ShapeSchema(AutoSchema):
         self, path: str, path_regex: str, path_prefix: str, method: str, registry: ComponentRegistry
     ) -> Schema | None:
         self.components = Components(registry)
-        parts = [
-            {"name": name, "in": "path", "required": True, **PATH_PARTS[name]}
-            for name in re.findall(r"{(\w+)}", path)
-        ]
         if endpoints := getattr(self.view, "endpoints", None):
-            return self._for_researchers(endpoints[method], parts)
-        if call := WORKER_CALLS.get(path):
-            return self._for_workers(call, parts)
-        warn(f"{method} {path} is not described. Add it to WORKER_CALLS, or make it an endpoint.")
+            return self._for_researchers(endpoints[method], _parts_of(path))
+        warn(f"{method} {path} is not described. Make it an endpoint.")
         return None
+
+    def worker_paths(self, registry: ComponentRegistry) -> Schema:
+        self.components = Components(registry)
+        return {
+            path: {call.method: self._for_workers(call, _parts_of(path))}
+            for path, call in WORKER_CALLS.items()
+        }
 
     def _for_researchers(self, endpoint: Endpoint, parts: list[Schema]) -> Schema:
         view, about_study = endpoint.view, any(part["name"] == "study" for part in parts)
@@ -201,3 +202,15 @@ class ShapeSchema(AutoSchema):
 
     def _json(self, shape: Any) -> Schema:
         return {"content": {JSON: {"schema": self.components.describe(shape, "serialization")}}}
+
+
+def _parts_of(path: str) -> list[Schema]:
+    names = re.findall(r"{(\w+)}", path)
+    return [{"name": name, "in": "path", "required": True, **PATH_PARTS[name]} for name in names]
+
+
+def add_worker_calls(result: Schema, generator: Any, **context: Any) -> Schema:
+    """A postprocessing hook of drf-spectacular, which finds only DRF's views by itself."""
+    result["paths"] = ShapeSchema().worker_paths(generator.registry) | result["paths"]
+    result["components"] = generator.registry.build({})
+    return result

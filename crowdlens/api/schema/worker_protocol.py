@@ -179,6 +179,7 @@ class WorkerCall:
     query: Any = Nothing
     description: str = ""
     needs_token: bool = True
+    method: str = "post"
     headers: dict[str, Any] = field(default_factory=dict)  # of the reply that has no body
 
 
@@ -225,7 +226,9 @@ _CALLS = {
     "{assignment}/skip/": WorkerCall(
         "skip_item", "Skip an item, unpaid", {200: ("It goes to someone else.", SkippedShape)}, Skipping
     ),
-    "visit/": WorkerCall("get_visit", "Get the instructions, the earnings and the way out", _VISIT),
+    "visit/": WorkerCall(
+        "get_visit", "Get the instructions, the earnings and the way out", _VISIT, method="get"
+    ),
     "visit/comprehension/": WorkerCall(
         "try_comprehension", "Answer the comprehension questions", _VISIT, ComprehensionTry
     ),

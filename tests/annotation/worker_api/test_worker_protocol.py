@@ -1,8 +1,10 @@
 import json
 
 import pytest
+from django.db.models import Model
 from django.test import Client
 
+from annotation.kinds import KINDS
 from annotation.lifecycle import studies
 from annotation.lifecycle.publishing import add_batch
 from annotation.lifecycle.status import people_needed
@@ -260,3 +262,32 @@ def test_a_cycle_takes_few_queries(django_assert_max_num_queries):
     with django_assert_max_num_queries(12 + 4):  # each request's savepoint and its release are the test's own
         ann.post(f"{item['assignment']}/answer/", good_answer(item))
         ann.next()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+def test_answering_and_judging_read_no_field_that_their_queries_leave_out(kind, monkeypatch):
+    template = next(iter(KINDS[kind].traits.templates))
+    study = make_study(template, documents=4, answers_per_item=1, attention_checks=1, pay={"reward_cents": 2})
+    ann, late, refresh = joined(study, "ann"), [], Model.refresh_from_db
+
+    def noting(self, *args, fields=None, **more):
+        late.extend(fields or ())
+        return refresh(self, *args, fields=fields, **more)
+
+    monkeypatch.setattr(Model, "refresh_from_db", noting)
+    assert ann.answer_all()
+    settle(study)
+    assert late == []
+
+
+def test_a_wrong_method_or_type_of_body_is_refused_in_the_usual_form():
+    ann = joined(make_study(), "ann")
+    path = f"/api/v1/worker/{ann.next()['assignment']}/answer/"
+    headers = {"Authorization": f"Bearer {ann.token}"}
+    got, form = Client().get(path, headers=headers), Client().post(path, {"label": "pos"}, headers=headers)
+    assert (got.status_code, got.json()["error"]["code"]) == (405, "method_not_allowed")
+    assert got["Allow"] == "POST, OPTIONS"
+    assert (form.status_code, form.json()["error"]["code"]) == (415, "unsupported_media_type")
+    stranger = Client().post(path, {}, "application/json")
+    assert (stranger.status_code, stranger["WWW-Authenticate"]) == (401, "Bearer")

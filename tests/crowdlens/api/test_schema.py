@@ -14,6 +14,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
+from annotation.worker_api import urls as worker_urls
 from tests.crowdlens.api.world import make_world, undone
 from tests.support.studies import joined, make_study
 
@@ -95,7 +96,10 @@ def example_case(operation, world):
 
 def test_the_schema_is_valid_and_has_an_example_of_every_body(document):
     validate_schema(document)
-    assert "/api/v1/worker/{assignment}/answer/" in document["paths"]
+    for route in worker_urls.urlpatterns:
+        path = "/api/v1/worker/" + str(route.pattern).replace("<int:assignment>", "{assignment}")
+        [method] = document["paths"][path]
+        assert hasattr(route.callback.view_class, method)
     for path, methods in document["paths"].items():
         for operation in methods.values():
             assert operation["summary"], path
