@@ -75,7 +75,7 @@ def queue_simulation(study: Study, given: Simulation, actor: User | None = None)
 def trial_copy(study: Study, actor: User | None = None) -> Study:
     """A draft with the study's settings and a few of its documents, which no panel recruits for."""
     protocol = protocol_of(study)
-    size = min(len(sample_of(protocol, study.corpus)), TRIAL_DOCUMENTS)
+    size = len(sample_of(protocol, study.corpus, most=TRIAL_DOCUMENTS))
     with transaction.atomic():
         slug = free_name(f"{study.slug[:80]}-trial", Study.objects.all(), "slug")
         copy = studies.copy_study(study, slug, actor)

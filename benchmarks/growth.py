@@ -12,11 +12,12 @@ import statistics
 import sys
 import tempfile
 import time
+import tracemalloc
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-SYSTEMS, DOCUMENTS, BARRED_FROM, DELETED = 60, 300, 1000, 11_000
+SYSTEMS, DOCUMENTS, EXPLAINED, BARRED_FROM, DELETED = 60, 300, 2000, 1000, 11_000
 
 
 def say(what: str, action: Callable[[], Any], repeats: int = 1) -> None:
@@ -30,8 +31,12 @@ def say(what: str, action: Callable[[], Any], repeats: int = 1) -> None:
 
 
 def drafts(times: int) -> None:
+    from django.contrib.auth.models import User
+    from django.test import Client
+    from django.urls import reverse
+
     from annotation.errors import UserError
-    from annotation.lifecycle import readiness, studies
+    from annotation.lifecycle import studies
     from tests.support.studies import add_outputs, make_corpus, make_study
 
     corpus = make_corpus(DOCUMENTS * times, f"outputs-{times}")
@@ -40,10 +45,19 @@ def drafts(times: int) -> None:
     size = f"{SYSTEMS} systems, {DOCUMENTS * times:,} documents"
     settings: dict[str, Any] = {"template": "compare-outputs", "corpus": corpus.name, "launch": False}
     everything = make_study(**settings, pairs_per_document=None, answers_per_item=20)
-    say(
-        f"{size}: the draft's forecast",
-        lambda: readiness.forecast(*studies.checked_protocol(everything.protocol)),
+    admin = Client()
+    admin.force_login(User.objects.create_superuser(f"admin-{times}"))
+
+    def page() -> None:
+        assert admin.get(reverse("admin:study", args=[everything.slug])).status_code == 200
+
+    say(f"{size}: the draft's page", page)
+    tracemalloc.start()
+    page()
+    print(
+        f"  {'  and the most memory that it takes':<66}{tracemalloc.get_traced_memory()[1] / 1e6:>9,.0f} MB"
     )
+    tracemalloc.stop()
 
     def refused() -> None:
         with suppress(UserError):
@@ -53,6 +67,25 @@ def drafts(times: int) -> None:
     say(f"{size}: refusing too many slots", refused)
     ten = make_study(**settings, pairs_per_document=1, sample={"size": 10})
     say(f"{size}: launching ten items", lambda: studies.launch(ten))
+
+
+def explanations(times: int) -> None:
+    from annotation.lifecycle import readiness, studies
+    from annotation.models import Corpus, Document
+    from benchmarks.driver import documents
+    from tests.support.studies import add_explanations, make_study
+
+    corpus = Corpus.objects.create(name=f"explained-{times}")
+    Document.objects.bulk_create(
+        Document(corpus=corpus, external_id=each.pop("id"), **each) for each in documents(EXPLAINED * times)
+    )
+    add_explanations(corpus, "people", human=True, each=3)
+    for name in ("nb", "lime"):
+        add_explanations(corpus, name, words=20)
+    size = f"5 explanations of {EXPLAINED * times:,} documents"
+    ten = make_study("compare-explanations", corpus=corpus.name, launch=False, sample={"size": 10})
+    say(f"{size}: the forecast of ten", lambda: readiness.forecast(*studies.checked_protocol(ten.protocol)))
+    say(f"{size}: launching them", lambda: studies.launch(ten))
 
 
 def barred(times: int) -> None:
@@ -81,7 +114,7 @@ def deleting(times: int) -> None:
 
 
 def main() -> None:
-    scenarios = {each.__name__: each for each in (drafts, barred, deleting)}
+    scenarios = {each.__name__: each for each in (drafts, explanations, barred, deleting)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--times", type=int, nargs="+", default=[1, 10], help="multiples of the usual size")
     parser.add_argument("--only", choices=scenarios, nargs="+", default=scenarios)

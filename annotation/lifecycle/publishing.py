@@ -4,6 +4,7 @@ import json
 import random
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from itertools import cycle, groupby, islice
 from operator import attrgetter
 
@@ -15,12 +16,31 @@ from django.utils import timezone
 from annotation import access
 from annotation.access import Role
 from annotation.background import nudges
-from annotation.errors import InvalidFieldsError, UserError
+from annotation.errors import ConflictError, InvalidFieldsError, UserError
 from annotation.events import log, require_running
 from annotation.kinds import protocol_of
 from annotation.ledger import budget
-from annotation.lifecycle.sampling import candidates, for_models_only, pool_of, require_among, sample_of
-from annotation.models import TURN_OF, Batch, Corpus, Document, Item, ItemVersion, Purpose, Slot, Study
+from annotation.lifecycle.sampling import (
+    candidates,
+    first_of,
+    for_models_only,
+    named,
+    pool_of,
+    require_among,
+    sample_of,
+)
+from annotation.models import (
+    TURN_OF,
+    Batch,
+    Corpus,
+    Document,
+    Item,
+    ItemVersion,
+    Purpose,
+    Slot,
+    Study,
+    Version,
+)
 from annotation.progress import Progress, silent
 from annotation.protocol.arrangements import rotation
 from annotation.protocol.base import Candidate, Protocol
@@ -100,12 +120,25 @@ def store_batch(
     if work >= ANALYSE_FROM:
         refresh_statistics(Item, ItemVersion, Slot)
     with locked(study):
+        refuse_if_erased(study, batch)
         budget.require_enough(study)
         if study.corpus.sources.filter(name__in=protocol.source_names, simulated=True).exists():
             study.shows_simulated = True
             study.save(update_fields=["shows_simulated"])
         log(study, "batch", actor, detail={"number": number, "items": work, "slots": slots})
     return batch
+
+
+def refuse_if_erased(study: Study, batch: Batch) -> None:
+    """An erasure cannot see a batch that is being stored. Call this in the write's last step."""
+    people = study.corpus.sources.filter(name__in=protocol_of(study).source_names, human=True)
+    if not (sources := list(people.values_list("pk", flat=True))):
+        return
+    shown = ItemVersion.objects.filter(item__batch=batch).values("version")
+    # On PostgreSQL, the lock makes a later erasure wait until it can see the batch.
+    theirs = Version.objects.filter(pk__in=shown, source__in=sources).select_for_update(no_key=True)
+    if any(theirs.order_by("pk").values_list("withdrawn", flat=True)):
+        raise ConflictError("Someone's data were erased while these items were being made. Try again.")
 
 
 def count_for_people(
@@ -174,23 +207,25 @@ def next_documents(study: Study, protocol: Protocol, size: int | None, ids: Sequ
         raise UserError(f"Every worker goes through all of {study}, so it has one batch. Pilot a copy of it.")
     pool = pool_of(protocol, study.corpus)
     if study.state == Study.State.DRAFT:
-        return sample_of(protocol, study.corpus, pool)[:size]
+        return sample_of(protocol, study.corpus, pool, most=size)
     published = set(study.items.filter(purpose=Purpose.WORK).values_list("document", flat=True))
     unused = [document for document in pool if document.pk not in published]
+    first = partial(first_of, protocol, study.corpus)
     if ids:
-        require_among(ids, unused, "ids", "not in the corpus, unfit for the study, or in it already")
-        wanted = set(ids)
-        return [document for document in unused if document.id in wanted]
-    if not unused:
-        raise UserError(f"Every document of {study.corpus} that {study} can show is in it already.")
+        chosen = first(named(unused, ids))
+        require_among(ids, chosen, "ids", "not in the corpus, unfit for the study, or in it already")
+        return chosen
+    sample = protocol.sample
     # Exclusions elsewhere can have shrunk the pool since launch, so the sample's size is a limit here.
-    named = set(protocol.sample.ids)
-    sampled = [document for document in unused if not named or document.id in named]
-    if protocol.sample.size is not None:
-        sampled = sampled[: max(protocol.sample.size - len(published), 0)]
-    if size is None:
-        return sampled or unused
-    return list(dict.fromkeys(sampled + unused))[:size]
+    limits = [size, None if sample.size is None else max(sample.size - len(published), 0)]
+    most = min((limit for limit in limits if limit is not None), default=None)
+    chosen = first(named(unused, sample.ids) if sample.ids else unused, most)
+    if size is not None:
+        taken = set(chosen)
+        chosen += first([document for document in unused if document not in taken], size - len(chosen))
+    if chosen := chosen or first(unused):
+        return chosen
+    raise UserError(f"Every document of {study.corpus} that {study} can show is in it already.")
 
 
 def documents_left(study: Study) -> int:

@@ -47,7 +47,9 @@ def forecast(protocol: Protocol, corpus: Corpus, draft: Study | None = None) -> 
 
     notes = staffing.warnings_before_launch(draft, counts) if draft else []
     notes += protocol.warnings(corpus) + _missing_studies(protocol)
-    notes += _left_out(protocol, corpus, len(pool)) + _very_long(protocol, corpus, documents)
+    # Beyond a sample of fixed size, documents were not read to see whether they could be shown.
+    fit = len(pool) if protocol.sample.size else len(documents)
+    notes += _left_out(protocol, corpus, fit) + _very_long(protocol, corpus, documents)
     if (asked := protocol.sample.for_people or len(documents)) < len(documents):
         notes.append(
             f"People answer {asked:,} of the {len(documents):,} documents. The rest need a model judge."

@@ -10,8 +10,10 @@ from django.db.models.functions import Length
 from annotation.errors import InvalidFieldsError, UserError
 from annotation.models import Corpus, Document
 from annotation.protocol.base import Candidate, Protocol
+from annotation.storage.database import chunked
 
 VERY_LONG = 10_000  # characters: about seven minutes of reading
+CHECKED_AT_ONCE = 2000
 
 
 def candidates(corpus: Corpus) -> list[Candidate]:
@@ -21,7 +23,10 @@ def candidates(corpus: Corpus) -> list[Candidate]:
 
 
 def pool_of(protocol: Protocol, corpus: Corpus) -> list[Candidate]:
-    """All that the study could show as real work, in an order of which every start is a fair sample."""
+    """All that the study could show as real work, in an order of which every start is a fair sample.
+
+    A few may turn out not to be showable, so take from it with `first_of`.
+    """
     everything = candidates(corpus)
     if not everything:
         raise UserError(f"The corpus {corpus} has no documents.")
@@ -29,15 +34,43 @@ def pool_of(protocol: Protocol, corpus: Corpus) -> list[Candidate]:
     if len(left_out) == len(everything):
         raise InvalidFieldsError({"sample.max_characters": f"Every document of {corpus} is longer."})
     usable = protocol.usable(corpus, [document for document in everything if document.pk not in left_out])
+    if protocol.sample.stratify:  # The shares are those of the documents that can be shown.
+        usable = protocol.showable(corpus, usable)
     if not usable:
-        raise UserError(f"No document of {corpus} can be shown: {protocol.traits.needs}.")
+        raise _none_showable(protocol, corpus)
     practice = [each.id for each in protocol.visit.practice]
     for setting, ids in {"visit.practice": practice, "sample.ids": protocol.sample.ids}.items():
         require_among(ids, everything, setting, f"not in {corpus}")
-        require_among(ids, usable, setting, f"cannot be shown, as {protocol.traits.needs}")
+        require_among(
+            ids,
+            first_of(protocol, corpus, named(usable, ids)),
+            setting,
+            f"cannot be shown, as {protocol.traits.needs}",
+        )
     pool = [document for document in usable if document.id not in practice]
     random.Random(protocol.sample.seed).shuffle(pool)
     return _stratified(pool) if protocol.sample.stratify else pool
+
+
+def first_of(
+    protocol: Protocol, corpus: Corpus, pool: list[Candidate], most: int | None = None
+) -> list[Candidate]:
+    """The first that can be shown, or all of them. No more are read than that takes."""
+    found: list[Candidate] = []
+    for some in chunked(pool, min(max(most or CHECKED_AT_ONCE, 20), CHECKED_AT_ONCE)):
+        if most is not None and len(found) >= most:
+            break
+        found += protocol.showable(corpus, some)
+    return found[:most]
+
+
+def named(documents: list[Candidate], ids: Sequence[str]) -> list[Candidate]:
+    wanted = set(ids)
+    return [document for document in documents if document.id in wanted]
+
+
+def _none_showable(protocol: Protocol, corpus: Corpus) -> UserError:
+    return UserError(f"No document of {corpus} can be shown: {protocol.traits.needs}.")
 
 
 def longer_than(corpus: Corpus, characters: int) -> QuerySet[Document]:
@@ -53,10 +86,16 @@ def too_long(protocol: Protocol, corpus: Corpus) -> set[int]:
     return {pk for pk, name in longer if name not in listed}
 
 
-def sample_of(protocol: Protocol, corpus: Corpus, pool: list[Candidate] | None = None) -> list[Candidate]:
-    sample, wanted = protocol.sample, set(protocol.sample.ids)
+def sample_of(
+    protocol: Protocol, corpus: Corpus, pool: list[Candidate] | None = None, most: int | None = None
+) -> list[Candidate]:
+    """All of it, or its `most` first documents."""
+    sample = protocol.sample
     pool = pool_of(protocol, corpus) if pool is None else pool
-    chosen = [document for document in pool if document.id in wanted] if wanted else pool
+    needed = sample.size or (most and max(most, sample.for_people or 0))
+    chosen = first_of(protocol, corpus, named(pool, sample.ids) if sample.ids else pool, needed)
+    if not chosen and not protocol.visit.practice:
+        raise _none_showable(protocol, corpus)
     if not chosen:
         raise UserError("Every document of the study is used for practice, so none is left for real work.")
     if sample.size is not None and sample.size > len(chosen):
@@ -67,16 +106,16 @@ def sample_of(protocol: Protocol, corpus: Corpus, pool: list[Candidate] | None =
     if (sample.for_people or 0) > (drawn := sample.size or len(chosen)):
         message = f"People are to answer {sample.for_people:,} documents, but the study has only {drawn:,}."
         raise InvalidFieldsError({"sample.for_people": message})
-    return chosen[: sample.size]
+    return chosen[:most]
 
 
 def for_models_only(protocol: Protocol, corpus: Corpus) -> set[int]:
     """The primary keys of the sample's documents that people are not asked about."""
     if protocol.sample.for_people is None:
         return set()
-    named = set(protocol.sample.ids)
-    drawn = [document for document in pool_of(protocol, corpus) if not named or document.id in named]
-    return {document.pk for document in drawn[protocol.sample.for_people : protocol.sample.size]}
+    sample, pool = protocol.sample, pool_of(protocol, corpus)
+    drawn = first_of(protocol, corpus, named(pool, sample.ids) if sample.ids else pool, sample.size)
+    return {document.pk for document in drawn[sample.for_people :]}
 
 
 def require_among(ids: Sequence[str], documents: Sequence[Candidate], setting: str, problem: str) -> None:

@@ -21,7 +21,7 @@ from annotation.ledger import budget, ceiling
 from annotation.lifecycle import rewording
 from annotation.lifecycle.corpus_labels import disown_labels
 from annotation.lifecycle.members import copy_members
-from annotation.lifecycle.publishing import publish_batch
+from annotation.lifecycle.publishing import publish_batch, refuse_if_erased
 from annotation.lifecycle.sampling import sample_of
 from annotation.lifecycle.study_files import merged, parse_protocol, spelled_out
 from annotation.models import Corpus, Event, ItemVersion, Study
@@ -68,7 +68,7 @@ def checked_protocol(
         raise InvalidFieldsError({"corpus": str(error)}) from error
     if not imported:
         protocol = protocol.fitted_to(corpus).with_display_for(corpus)
-        sample_of(protocol, corpus)
+        sample_of(protocol, corpus, most=1)
         _check_stop_words(protocol)
     return protocol, corpus
 
@@ -127,9 +127,11 @@ def launch(
         if study.state == Study.State.DRAFT:
             # Labels can bear its name already: a corpus keeps their origins when it is exported and imported.
             disown_labels(study, "an earlier study")
-            publish_batch(study, size=pilot, name="Pilot" if pilot else "", actor=actor, progress=progress)
+            name = "Pilot" if pilot else ""
+            batch = publish_batch(study, size=pilot, name=name, actor=actor, progress=progress)
             study.launch_hash, study.launched_at = _launch_hash(study), timezone.now()
             last_step()
+            refuse_if_erased(study, batch)
             study.save(update_fields=["launch_hash", "launched_at"])
             move(study, Study.State.OPEN, "launched", actor)
         elif study.state == Study.State.PAUSED:

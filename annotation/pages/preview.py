@@ -57,8 +57,8 @@ def render_preview(
 
 
 def _items(protocol: Protocol, corpus: Corpus, condition: str) -> list[dict[str, Any]]:
-    documents = sample_of(protocol, corpus)
-    planned = plan_batch(protocol, corpus, documents if protocol.traits.phased else documents[:ITEMS], 1)
+    documents = sample_of(protocol, corpus, most=None if protocol.traits.phased else ITEMS)
+    planned = plan_batch(protocol, corpus, documents, 1)
     practice = [item for item in planned if item.purpose == Purpose.PRACTICE]
     phases = groupby((item for item in planned if item.purpose == Purpose.WORK), key=protocol.phase_of)
     each = ITEMS_OF_A_PHASE if protocol.traits.phased else ITEMS

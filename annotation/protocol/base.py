@@ -123,7 +123,11 @@ class Protocol(Setting):
         return self.model_copy(update={"format": "markdown" if rendered else "text"})
 
     def usable(self, corpus: Corpus, documents: list[Candidate]) -> list[Candidate]:
-        """Those of the documents that can make an item."""
+        """Those of the documents that can make an item, as far as is quickly known for a whole corpus."""
+        return documents
+
+    def showable(self, corpus: Corpus, documents: list[Candidate]) -> list[Candidate]:
+        """For a kind that must read a usable document to be sure. It is asked only about those drawn."""
         return documents
 
     def plan_items(self, corpus: Corpus, documents: Sequence[Candidate], rng: random.Random) -> list[Item]:

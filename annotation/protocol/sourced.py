@@ -15,6 +15,7 @@ from annotation.protocol import showing
 from annotation.protocol.arrangements import Places, arranged
 from annotation.protocol.base import Candidate, Protocol
 from annotation.protocol.setting import Name
+from annotation.storage.database import chunked
 
 LOOKED_UP_SINGLY = 2000  # documents
 
@@ -105,11 +106,11 @@ class SourcedProtocol(Protocol):
         self, corpus: Corpus, documents: Sequence[Candidate] | None = None
     ) -> dict[int, list[Version]]:
         sources = {source.pk: source for source in corpus.sources.filter(name__in=self.sources)}
-        versions = self.versions_of(corpus, documents)
         grouped = defaultdict(list)
-        for version in versions.defer("scores", "spans", "details").order_by("pk"):
-            version.source = sources[version.source_id]
-            grouped[version.document_id].append(version)
+        for some in [None] if documents is None else chunked(documents, LOOKED_UP_SINGLY):
+            for version in self.versions_of(corpus, some).defer("scores", "spans", "details").order_by("pk"):
+                version.source = sources[version.source_id]
+                grouped[version.document_id].append(version)
         return grouped
 
 

@@ -2,6 +2,7 @@ import pytest
 from django.apps import apps
 from django.core.management import CommandError
 
+from annotation.errors import ConflictError
 from annotation.lifecycle import studies
 from annotation.models import Answer, Participation, Source, StoredReport, Version, Worker
 from annotation.pay.payout_files import payout_file
@@ -110,6 +111,24 @@ def test_withdrawn_highlights_are_blanked_and_no_longer_shown_for_comparison(cli
     check_invariants(second)
     assert "6 answers erased on request" in " ".join(cli("report", first.slug).split())
     assert second.title in cli("report", second.slug)
+
+
+def test_a_launch_during_which_an_author_withdraws_is_refused():
+    first = make_study(answers_per_item=1)
+    ada, bob = joined(first, "ada", "bob")
+    ada.answer()
+    bob.answer_all()
+    explain_from_study(first.corpus, "people", first)
+    add_explanations(first.corpus, "nb", words=8)
+    second = make_study("compare-explanations", launch=False)
+
+    def progress(step, *_):
+        if step == "Publishing items":
+            tell(ada, "withdraw")
+
+    with pytest.raises(ConflictError, match="erased while"):
+        studies.launch(second, progress=progress)
+    assert not second.items.exists()
 
 
 def test_withdrawing_from_one_study_leaves_the_others():

@@ -17,7 +17,7 @@ from annotation.storage.database import chunked
 from annotation.text.stoplists import stop_list
 from annotation.text.words import Span
 
-_TRIED_ON = 200  # pairs, to choose a unit
+TRIED_ON = 200  # pairs, to choose a unit
 _FIT_FOR_SENTENCES = 0.8  # the share of those that must still differ as sentences
 
 
@@ -161,7 +161,7 @@ def _explanation(version: Version, spans: list[Span], ranking: list[str] | None)
 def suitable_unit(options: Sequence[Sequence[Pair]], language: str) -> str:
     """Sentences where people marked phrases, whose runs of words would give them away, and texts are long."""
     mixed = [pair for pairs in options for pair in pairs if pair.is_mixed]
-    tried = [[pair] for pair in mixed[:: len(mixed) // _TRIED_ON + 1]]
+    tried = [[pair] for pair in mixed[:: len(mixed) // TRIED_ON + 1]]
     words = Display("words", language, match=True)
     pairs = [pair for kept in words.showable(tried) for pair in kept]
     documents = Document.objects.filter(pk__in=[pair.first.document_id for pair in pairs])

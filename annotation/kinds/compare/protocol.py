@@ -3,7 +3,7 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, Self
 
 from django.utils.functional import lazy
@@ -11,7 +11,8 @@ from django.utils.translation import gettext as _
 from pydantic import Field, StrictStr, field_validator, model_validator
 
 from annotation.errors import InvalidFieldsError
-from annotation.kinds.compare.display import Display, suitable_unit
+from annotation.kinds.compare.display import TRIED_ON, Display, suitable_unit
+from annotation.kinds.compare.explained import Makers, makers_by_document
 from annotation.kinds.compare.form import Balance
 from annotation.kinds.compare.leaks import leak_warnings
 from annotation.kinds.compare.outputs import cell_counts, pairs_by_cell, plainly_paired
@@ -37,6 +38,7 @@ from annotation.protocol.personas import Persona
 from annotation.protocol.setting import Name, Setting
 from annotation.protocol.sourced import SourcedProtocol, words_shown
 from annotation.protocol.traits import Card, GivenAnswer, Shareable, Traits
+from annotation.storage.database import chunked
 from annotation.text.stoplists import LANGUAGES
 from annotation.text.words import words_in
 from annotation.wording import either
@@ -178,12 +180,15 @@ class CompareProtocol(SourcedProtocol):
         fitted = super().fitted_to(corpus)
         if not self.shows_words:
             return fitted
-        documents = corpus.documents.values_list("pk", "external_id", "label")
-        pairs = fitted._pairs(corpus, sorted((Candidate(*row) for row in documents), key=lambda one: one.id))
-        if self.highlighted_only:
-            pairs = [each for each in pairs if any(pair.has_person for pair in each)] or pairs
+        rows = corpus.documents.values_list("pk", "external_id", "label")
+        makers = makers_by_document(corpus, fitted.versions_of(corpus))
+        documents = fitted._explained(sorted(map(Candidate._make, rows), key=lambda one: one.id), makers)
+        able = [[one for one in documents if makers[one.pk].could_pair(people)] for people in range(3)]
+        people = {people for people in range(3) if fitted._makes_pair_with(people, corpus, able[people])}
         language = fitted._classifiers_language(corpus) if self.stop_words == "auto" else self.stop_words
-        people = {sum(version.source.human for version in pair.sides) for each in pairs for pair in each}
+        unit: str = self.unit
+        if unit == "auto":
+            unit = suitable_unit(fitted._pairs(corpus, able[1][:: len(able[1]) // TRIED_ON + 1]), language)
         wording = PAPERS_LENGTH_REASON if self.quality.preset == "paper" else LENGTH_REASON
         reasons = tuple(
             each.model_copy(update={"title": wording})
@@ -194,7 +199,7 @@ class CompareProtocol(SourcedProtocol):
         return fitted.model_copy(
             update={
                 "stop_words": language,
-                "unit": suitable_unit(pairs, language) if self.unit == "auto" else self.unit,
+                "unit": unit,
                 "instructions": telling_of(self.instructions, people),
                 "reasons": reasons,
             }
@@ -205,9 +210,26 @@ class CompareProtocol(SourcedProtocol):
         used = (source.details.get("stop_words") for source in sources)
         return next((language for language in used if language in LANGUAGES), "en")
 
-    def _pairs(self, corpus: Corpus, documents: Sequence[Candidate]) -> list[list[Pair]]:
+    def _explained(self, documents: list[Candidate], makers: Mapping[int, Makers]) -> list[Candidate]:
+        """Those with enough explanations for a pair that the study wants."""
+        paired = [one for one in documents if sum(makers.get(one.pk, ())) >= 2]
+        if not (self.highlighted_only and any(makers[one.pk].people for one in paired)):
+            return paired
+        # Two classifiers explain the whole corpus, and would crowd out the few texts that people explained.
+        listed = self.listed_ids
+        return [one for one in paired if makers[one.pk].people or one.id in listed]
+
+    def _makes_pair_with(self, people: int, corpus: Corpus, documents: list[Candidate]) -> bool:
+        human = dict(corpus.sources.values_list("name", "human"))
+        cells = [cell for cell in self._weights(corpus) if sum(human[name] for name in cell) == people]
+        return bool(cells) and any(any(self._pairs(corpus, some, cells)) for some in chunked(documents, 100))
+
+    def _pairs(
+        self, corpus: Corpus, documents: Sequence[Candidate], cells: Collection[Cell] | None = None
+    ) -> list[list[Pair]]:
         """The versions of each document that may meet, whether or not they would look different."""
-        versions, cells = self.versions_by_document(corpus, documents), self._weights(corpus)
+        versions = self.versions_by_document(corpus, documents)
+        cells = self._weights(corpus) if cells is None else cells
         possible = (
             word_pairs(versions[pk], label, self.match_lengths)
             if self.shows_words
@@ -216,9 +238,11 @@ class CompareProtocol(SourcedProtocol):
         )
         return [[pair for pair in pairs if pair.cell in cells] for pairs in possible]
 
-    def _options(self, corpus: Corpus, documents: Sequence[Candidate]) -> list[list[Pair]]:
+    def _options(
+        self, corpus: Corpus, documents: Sequence[Candidate], cells: Collection[Cell] | None = None
+    ) -> list[list[Pair]]:
         """The pairs that each document could make."""
-        options = self._pairs(corpus, documents)
+        options = self._pairs(corpus, documents, cells)
         if self._display:
             return self._display.showable(options)
         return [list(filter(differs_in_words, pairs)) for pairs in options] if self.shows_words else options
@@ -231,14 +255,23 @@ class CompareProtocol(SourcedProtocol):
             sure = plainly_paired(self.versions_of(corpus))
             others = self._cell_counts(corpus, [one for one in documents if one.pk not in sure])
             return [one for one in documents if one.pk in sure or others[one.pk]]
-        options = dict(zip(documents, self._options(corpus, documents), strict=True))
-        paired = [one for one in documents if options[one]]
-        highlighted = {one for one in paired if any(pair.has_person for pair in options[one])}
-        if not (self.highlighted_only and highlighted):
-            return paired
-        # Two classifiers explain the whole corpus, and would crowd out the few texts that people explained.
-        listed = self.listed_ids
-        return [one for one in paired if one in highlighted or one.id in listed]
+        explained = self._explained(documents, makers_by_document(corpus, self.versions_of(corpus)))
+        # With `occurrences`, a seed draws what it always has: from the documents that are sure to do.
+        return explained if self._display else self._paired(corpus, explained)
+
+    def showable(self, corpus: Corpus, documents: list[Candidate]) -> list[Candidate]:
+        return self._paired(corpus, documents) if self._display else documents
+
+    def _paired(self, corpus: Corpus, documents: list[Candidate]) -> list[Candidate]:
+        makers, listed = makers_by_document(corpus, self.versions_of(corpus, documents)), self.listed_ids
+
+        def will_do(document: Candidate, pairs: list[Pair]) -> bool:
+            if pairs and self.highlighted_only and makers[document.pk].people and document.id not in listed:
+                return any(pair.has_person for pair in pairs)
+            return bool(pairs)
+
+        options = zip(documents, self._options(corpus, documents), strict=True)
+        return [document for document, pairs in options if will_do(document, pairs)]
 
     def plan_items(self, corpus: Corpus, documents: Sequence[Candidate], rng: random.Random) -> list[Item]:
         weights = self._weights(corpus)
@@ -274,9 +307,7 @@ class CompareProtocol(SourcedProtocol):
         """The late source meets each other one as often as those have met each other."""
         weights = self._weights(corpus)
         own = {cell: weight for cell, weight in weights.items() if late.name in cell}
-        options = [
-            [pair for pair in pairs if pair.cell in own] for pairs in self._options(corpus, late.documents)
-        ]
+        options = self._options(corpus, late.documents, own)
         if self.pairs_per_document is None:
             return self._items(spread(options, own, None, rng), late.documents)
         per_weight = late.items_before / (sum(weights.values()) - sum(own.values()))
