@@ -41,12 +41,8 @@ def pool_of(protocol: Protocol, corpus: Corpus) -> list[Candidate]:
     practice = [each.id for each in protocol.visit.practice]
     for setting, ids in {"visit.practice": practice, "sample.ids": protocol.sample.ids}.items():
         require_among(ids, everything, setting, f"not in {corpus}")
-        require_among(
-            ids,
-            first_of(protocol, corpus, named(usable, ids)),
-            setting,
-            f"cannot be shown, as {protocol.traits.needs}",
-        )
+        fit = first_of(protocol, corpus, named(usable, ids))
+        require_among(ids, fit, setting, f"cannot be shown, as {protocol.traits.needs}")
     pool = [document for document in usable if document.id not in practice]
     random.Random(protocol.sample.seed).shuffle(pool)
     return _stratified(pool) if protocol.sample.stratify else pool
