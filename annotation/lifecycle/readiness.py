@@ -99,7 +99,7 @@ def _left_out(protocol: Protocol, corpus: Corpus, shown: int) -> list[str]:
     # A study in phases takes just the few documents of one visit, so the rest are not at fault.
     if unfit and not protocol.traits.phased:
         which = f"{unfit:,} more" if long else f"{unfit:,} of the {total:,} documents"
-        notes.append(f"{which} are left out. For a document to be shown, {protocol.traits.needs}.")
+        notes.append(f"{which} are left out. For a document to be shown, {protocol.document_needs()}.")
     return notes
 
 

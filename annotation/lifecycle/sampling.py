@@ -42,7 +42,7 @@ def pool_of(protocol: Protocol, corpus: Corpus) -> list[Candidate]:
     for setting, ids in {"visit.practice": practice, "sample.ids": protocol.sample.ids}.items():
         require_among(ids, everything, setting, f"not in {corpus}")
         fit = first_of(protocol, corpus, named(usable, ids))
-        require_among(ids, fit, setting, f"cannot be shown, as {protocol.traits.needs}")
+        require_among(ids, fit, setting, f"cannot be shown, as {protocol.document_needs()}")
     pool = [document for document in usable if document.id not in practice]
     random.Random(protocol.sample.seed).shuffle(pool)
     return _stratified(pool) if protocol.sample.stratify else pool
@@ -66,7 +66,7 @@ def named(documents: list[Candidate], ids: Sequence[str]) -> list[Candidate]:
 
 
 def _none_showable(protocol: Protocol, corpus: Corpus) -> UserError:
-    return UserError(f"No document of {corpus} can be shown: {protocol.traits.needs}.")
+    return UserError(f"No document of {corpus} can be shown: {protocol.document_needs()}.")
 
 
 def longer_than(corpus: Corpus, characters: int) -> QuerySet[Document]:

@@ -126,6 +126,10 @@ class Protocol(Setting):
         """Those of the documents that can make an item, as far as is quickly known for a whole corpus."""
         return documents
 
+    def document_needs(self) -> str:
+        """Why a document may be left out, as the end of a sentence."""
+        return self.traits.needs
+
     def showable(self, corpus: Corpus, documents: list[Candidate]) -> list[Candidate]:
         """For a kind that must read a usable document to be sure. It is asked only about those drawn."""
         return documents

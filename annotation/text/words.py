@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -32,10 +32,8 @@ _WORD = regex.compile(
 )
 _WITHOUT_LAYOUT = str.maketrans("", "", _LAYOUT)
 _JOINER_OUTSIDE_EMOJI = regex.compile(rf"[{_JOINERS}](?!\p{{Extended_Pictographic}})")
-# The same rule for ASCII text, several times faster.
-_ASCII_WORD = re.compile(r"[0-9A-Za-z]+(?:'[0-9A-Za-z]+)*")
 _AROUND_WORDS = regex.compile(f"({_WORD.pattern})", _WORD.flags)
-# And faster again: lower the letters, blank all that is in no word, and split.
+# The same rule for ASCII text, several times faster: lower it, blank all that is in no word, and split.
 _ASCII_FOLD = "".join(char.lower() if char.isalnum() or char == "'" else " " for char in map(chr, range(128)))
 _OUTER_APOSTROPHE = re.compile(r"'(?:(?<![0-9a-z]')|(?![0-9a-z]))")
 
@@ -70,7 +68,7 @@ def _cut_at_joiners(text: str) -> str:
 def tokenise(text: str) -> list[Token]:
     """Every word of the text, in order, with its place."""
     if text.isascii():
-        return [Token(*match.span(), match[0]) for match in _ASCII_WORD.finditer(text.lower())]
+        return list(map(Token._make, _ascii_tokens(text)))
     return [Token(*match.span(), fold(match[0])) for match in _WORD.finditer(text)]
 
 
@@ -86,16 +84,20 @@ def _numbered(text: str) -> tuple[Sequence[tuple[int, int, int]], int]:
         spellings = dict.fromkeys(pieces[1::2])
         known = {each: numbers.setdefault(fold(each), len(numbers)) for each in spellings}
         ends = list(accumulate(map(len, pieces)))
-        return tuple(zip(ends[::2], ends[1::2], map(known.__getitem__, pieces[1::2]), strict=False)), len(
-            numbers
-        )
-    tokens, start = [], 0
+        tokens = tuple(zip(ends[::2], ends[1::2], map(known.__getitem__, pieces[1::2]), strict=False))
+        return tokens, len(numbers)
+    number = numbers.setdefault
+    tokens = tuple((start, end, number(word, len(numbers))) for start, end, word in _ascii_tokens(text))
+    return tokens, len(numbers)
+
+
+def _ascii_tokens(text: str) -> Iterator[tuple[int, int, str]]:
+    start = 0
     for word in _only_words(text).split(" "):
         end = start + len(word)
         if word:
-            tokens.append((start, end, numbers.setdefault(word, len(numbers))))
+            yield start, end, word
         start = end + 1
-    return tuple(tokens), len(numbers)
 
 
 def _only_words(text: str) -> str:
@@ -134,6 +136,8 @@ def words_in(text: str) -> list[str]:
 def occurrences(text: str, words: Collection[str]) -> list[Span]:
     """The places of every occurrence of the given folded words, which may be stored ones cut at joiners."""
     wanted = set(words)
+    if text.isascii():
+        return [(start, end) for start, end, word in _ascii_tokens(text) if word in wanted]
     found = [token for token in tokenise(text) if token.word in wanted]
     missing = wanted - {token.word for token in found}
     if missing and (cut := _cut_at_joiners(text)) != text:

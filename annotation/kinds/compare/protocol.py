@@ -4,7 +4,6 @@ import math
 import random
 from typing import Any, Literal
 
-from django.utils.functional import lazy
 from django.utils.translation import gettext as _
 from pydantic import StrictStr
 
@@ -23,17 +22,6 @@ from annotation.protocol.traits import Card, GivenAnswer, Shareable, Traits
 from annotation.wording import either
 
 GUESSES = ["human", "computer"]
-
-
-def _needs() -> str:
-    maker = either(
-        command="`explain --toward label` makes them",
-        form="a classifier does when it explains the known label",
-    )
-    return (
-        "it needs two different versions from the study's sources (explanations must be of its own "
-        f"label, as {maker}, and one must be by people if people are a source)"
-    )
 
 
 class CompareAnswer(GivenAnswer):
@@ -61,11 +49,23 @@ class CompareProtocol(ComparePlanning):
         answer=CompareAnswer,
         shown=("label", "a", "b", "prompt", "ask_source", "allow_tie", "reasons"),
         shareable=Shareable(answer=("guess_a", "guess_b", "preferred", "reasons"), detail=("max_words",)),
-        needs=lazy(_needs, str)(),
+        needs="it needs two outputs that differ, from the study's sources",
         strings=STRINGS,
         rival="highlight",  # nobody judges a document that they highlighted
         shows_versions=True,
     )
+
+    def document_needs(self) -> str:
+        if not self.shows_words:
+            return super().document_needs()
+        maker = either(
+            command="`explain --toward label` makes them",
+            form="a classifier does when it explains the known label",
+        )
+        return (
+            "it needs two different versions from the study's sources (explanations must be of its own "
+            f"label, as {maker}, and one must be by people if people are a source)"
+        )
 
     def show(self, item: Item, arrangement: str) -> dict[str, Any]:
         if self.shows_words:

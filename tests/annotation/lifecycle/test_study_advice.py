@@ -24,6 +24,10 @@ def test_the_forecast_says_why_documents_are_left_out(db):
     said = " ".join(forecast(protocol_of(study), study.corpus).warnings)
     assert "1 of the 6 documents are left out" in said
     assert "explain --toward label" in said
+    study = make_study("compare-outputs", launch=False, corpus="outputs")
+    Version.objects.filter(document=study.corpus.documents.first()).update(text="The same.")
+    said = " ".join(forecast(protocol_of(study), study.corpus).warnings)
+    assert "1 of the 6 documents are left out. For a document to be shown, it needs two outputs that" in said
 
 
 def test_a_reward_in_dollars_is_refused_with_an_example_in_cents(cli):
