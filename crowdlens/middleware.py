@@ -42,11 +42,10 @@ def plain_cookies_over_plain_http(get_response: Handler) -> Handler:
 
 
 def name_fields_in_the_admin(get_response: Handler) -> Handler:
-    """There, a message names a form's field where it would otherwise name a flag."""
+    """There, a message names a form's field in place of a flag. For the Python client, a keyword."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        in_admin = request.path_info.startswith("/admin/")
-        with wording.using(FormWording() if in_admin else wording.COMMAND_LINE):
+        with wording.using(_wording_for(request)):
             return get_response(request)
 
     return middleware
@@ -67,6 +66,12 @@ def refuse_unfit_requests(get_response: Handler) -> Handler:
         return get_response(request)
 
     return middleware
+
+
+def _wording_for(request: HttpRequest) -> wording.Wording:
+    if request.path_info.startswith("/admin/"):
+        return FormWording()
+    return wording.PYTHON if request.headers.get("Crowdlens-Client") == "python" else wording.COMMAND_LINE
 
 
 def _has_spoken(socket: int) -> bool:

@@ -32,7 +32,9 @@ def source_named(corpus: Corpus, name: str) -> Source:
     source = corpus.sources.filter(name=name).first() if is_storable(name) else None
     if source is None:
         names = corpus.sources.order_by("name").values_list("name", flat=True)
-        where = either(command="with `crowdlens explain`", form="on the corpus’s page")
+        where = either(
+            command="with `crowdlens explain`", python="with `corpus.explain`", form="on the corpus’s page"
+        )
         known = f"Its sources are {listed(names)}." if names else f"Make one {where}."
         raise NotFoundError(f"The corpus {corpus.name} has no source {shown(name)}. {known}")
     return source

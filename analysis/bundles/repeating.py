@@ -57,7 +57,11 @@ def import_bundle(
     if read_report(files).about.get(FINGERPRINT) != mark:
         raise UserError(
             "The bundle's data were changed after its report was made. "
-            + either(command="Run `crowdlens bundle verify`.", form="Verify it to see how.")
+            + either(
+                command="Run `crowdlens bundle verify`.",
+                python="Post it to `bundles/verify/` to see how.",
+                form="Verify it to see how.",
+            )
         )
     work = [item for item in data.items if item.purpose == "work"]
     shown = [item for item in work if corpus or _has_texts(data, item)]
@@ -93,7 +97,11 @@ def import_bundle(
     message = (
         f"Created {slug}, a draft that repeats {data.slug} with {count(planned, 'item')} from the corpus "
         f"{study.corpus}. Check its consent text and pay, "
-        + either(command=f"then: crowdlens study launch {slug}", form="then launch it.")
+        + either(
+            command=f"then: crowdlens study launch {slug}",
+            python=f'then: client.study("{slug}").launch()',
+            form="then launch it.",
+        )
     )
     return Repeat(slug, study.corpus.name, len(work), same, warnings, message)
 

@@ -157,7 +157,7 @@ def _corrected_lines(corrected: list[Corrected], most: int | None) -> Iterator[s
 def _first(lines: list[str], most: int | None) -> list[str]:
     if most is None or len(lines) <= most:
         return lines
-    how = either(command=" (`crowdlens bundle verify --all` lists them)", form="")
+    how = either(command=" (`crowdlens bundle verify --all` lists them)", python="", form="")
     return [*lines[:most], f"... and {len(lines) - most:,} more{how}"]
 
 

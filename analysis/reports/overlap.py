@@ -101,7 +101,9 @@ def _choose(
         if name in people and not source.human:
             raise UserError(f"The source {name!r} is not by people, so it cannot be the reference.")
     if not available:
-        where = either(command="with `crowdlens explain`", form="on the corpus’s page")
+        where = either(
+            command="with `crowdlens explain`", python="with `corpus.explain`", form="on the corpus’s page"
+        )
         raise UserError(f"The corpus {corpus.name} has no explanations. Make some {where}.")
     humans = [source for source in available if source.human]
     reference = [named[name] for name in dict.fromkeys(people)]

@@ -24,6 +24,7 @@ ATTEMPTS = 3
 HEARTBEAT_SECONDS = 1
 ABANDONED_AFTER = timedelta(seconds=30)
 FROM_FORM = "from_form"  # among the arguments of a job whose messages are to name fields, not flags
+FROM_PYTHON = "from_python"  # likewise, for the client's keywords
 
 logger = logging.getLogger(__name__)
 
@@ -75,16 +76,18 @@ def _stored(arguments: JobArguments, subject: Study | Corpus | None, actor: User
 
 def _with_wording(arguments: dict[str, Any]) -> dict[str, Any]:
     """Note how the caller words its messages, since the runner is another thread or process."""
-    stored = {name: value for name, value in arguments.items() if name != FROM_FORM}
+    stored = {name: value for name, value in arguments.items() if name not in (FROM_FORM, FROM_PYTHON)}
     if wording.for_forms():
         stored[FROM_FORM] = True
+    elif wording.for_python():
+        stored[FROM_PYTHON] = True
     return stored
 
 
 def _wording_of(job: Job) -> wording.Wording:
     if job.arguments.get(FROM_FORM):
         return import_string(settings.CROWDLENS_FORM_WORDING)()
-    return wording.COMMAND_LINE
+    return wording.PYTHON if job.arguments.get(FROM_PYTHON) else wording.COMMAND_LINE
 
 
 def start(

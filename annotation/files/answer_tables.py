@@ -181,7 +181,7 @@ class AnswerTable(ObjectTable):
             self.notes.append(
                 f"Not read as answers, since the raters' own stand beside them: {listed(beside)}. "
                 "To use such a column after all, name it "
-                + either(command="with --column.", form=f"under {option('column')}.")
+                + either(command="with --column.", python="in `columns`.", form=f"under {option('column')}.")
             )
 
     def _unfolded(self) -> Iterator[Entry]:

@@ -353,6 +353,10 @@ def open_texts(
             raise UserError(f"{name} has no text files, e-mail or table. It holds {found}.")
         return TableTexts(open_table(listing, DOCUMENT_ROLES, reading), options, reading.fields)
     if reading.columns or reading.fields:
-        so = either(command="--column does not apply", form="it has no columns to choose")
+        so = either(
+            command="--column does not apply",
+            python="`columns` does not apply",
+            form="it has no columns to choose",
+        )
         raise UserError(f"{name} holds files of text, not a table, so {so}.")
     return texts

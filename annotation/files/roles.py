@@ -10,7 +10,7 @@ from typing import Any
 
 from annotation.errors import UserError
 from annotation.files.values import as_text, headers_listed, label_key, listed, shown
-from annotation.wording import either, option
+from annotation.wording import column_as, either, option
 
 # Each role with its usual headers, the likeliest first. A role's own name always counts.
 Roles = Mapping[str, Sequence[str]]
@@ -174,6 +174,7 @@ class RoleFinder:
                     f"{place} has more than one column that could be the {role}: {listed(matches)}. "
                     + either(
                         command=f"Choose one by position, as in --column {role}={first}.",
+                        python=f"Choose one by position, as in {column_as(role, str(first))}.",
                         form=f"Choose the {role} under {option('column')}.",
                     )
                 )

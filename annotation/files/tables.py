@@ -35,7 +35,7 @@ from annotation.files.values import (
 )
 from annotation.files.writers import EXPORT_COLUMN, unguard
 from annotation.text.parts import Parted, Piece
-from annotation.wording import column_as, either, option
+from annotation.wording import as_keyword, column_as, either, option
 
 Records = Iterable[Mapping[str, Any]]
 
@@ -231,8 +231,11 @@ class Table:
         """Take roles that were worked out from positions or content, and say so."""
         self.roles.update(roles)
         if roles and len(self.headers) > 1:
-            taken = " ".join(
-                either(command="--column ", form="") + f"{role}={header}" for role, header in roles.items()
+            pairs = [f"{role}={header}" for role, header in roles.items()]
+            taken = either(
+                command=" ".join(f"--column {pair}" for pair in pairs),
+                python=as_keyword("columns", dict(roles)),
+                form=" ".join(pairs),
             )
             self.notes.append(f"The columns were read as {taken}.")
 
@@ -240,11 +243,19 @@ class Table:
         """The error for a missing column, which says what was found and how to choose."""
         on_form = f"Choose the {role} under {option('column')}"
         if self.has_header:
-            choose = either(command=f"Choose one with --column {role}=HEADER", form=on_form)
+            choose = either(
+                command=f"Choose one with --column {role}=HEADER",
+                python=f"Choose one with {column_as(role)}",
+                form=on_form,
+            )
             found = f"Its columns are {headers_listed(self.offered())}. {choose}"
         else:
             first = listed(next((record.values for record in self), {}).values())
-            choose = either(command=f"Choose with --column {role}=POSITION", form=on_form)
+            choose = either(
+                command=f"Choose with --column {role}=POSITION",
+                python=f"Choose with {column_as(role, 'POSITION')}",
+                form=on_form,
+            )
             found = f"It seems to have no header, and starts with {first}. {choose}"
         return MissingColumnError(f"{self.header_place} has no column for {what}. {found}.", self)
 

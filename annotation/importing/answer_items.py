@@ -24,7 +24,9 @@ REPEATS = ("refuse", "first", "last")
 
 
 def _repeats() -> str:
-    return either(command="--repeats first or last", form=option("repeats"))
+    return either(
+        command="--repeats first or last", python='repeats="first" or "last"', form=option("repeats")
+    )
 
 
 @dataclass(slots=True)

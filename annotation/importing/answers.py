@@ -162,7 +162,11 @@ def _settings(
     given = {"title": slug, **(settings or {}), "slug": slug, "corpus": slug}
     given["template"] = template or given.get("template")
     if not given["template"]:
-        where = either(command="as in --template label", form=f"under {option('template')}")
+        where = either(
+            command="as in --template label",
+            python='as in template="label"',
+            form=f"under {option('template')}",
+        )
         raise UserError(f"Say which task the answers are to, {where}.")
     if quality:
         own = given.get("quality") or {}

@@ -131,7 +131,11 @@ class _Import:
             summary.warnings.append(
                 f"Ids that are stored with a different label, which was kept: {self.other_label}. "
                 "To change labels, "
-                + either(command="use `corpus label`.", form="upload them as “Labels” on the corpus’s page.")
+                + either(
+                    command="use `corpus label`.",
+                    python="use `corpus.add_labels`.",
+                    form="upload them as “Labels” on the corpus’s page.",
+                )
             )
 
     def _spelled(self, parsed: Spool[Text], progress: Progress) -> Iterator[Text]:

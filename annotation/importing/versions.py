@@ -40,7 +40,7 @@ from annotation.protocol.reading.summary import (
 )
 from annotation.storage.database import chunked
 from annotation.text.parts import Part, Parted
-from annotation.wording import column_as, either, option
+from annotation.wording import as_keyword, column_as, either, option
 
 _REFERENCES = {"reference", "ref", "target", "gold", "human"}
 _VARIANTS = {"condition", "variant", "setting", "approach", "team", "run", "config"}
@@ -146,10 +146,15 @@ def _describe(table: Table, wide: list[str], source: str | None, summary: Summar
                 option("source", header, quoted=True),
                 option("human"),
             ]
+            columns = as_keyword("columns", {"output": header, "system": ""})
             summary.warnings.append(
                 f"{shown(header)} was not imported as a system. To have it rated too, "
                 "import the file again with "
-                + either(command=" ".join(choices), form=", ".join(choices))
+                + either(
+                    command=" ".join(choices),
+                    python=", ".join([columns, *choices[2:]]),
+                    form=", ".join(choices),
+                )
                 + "."
             )
         elif header_key(header) in _VARIANTS and "system" not in table.roles and not source:

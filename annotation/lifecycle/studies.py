@@ -174,7 +174,11 @@ def amended(study: Study, changes: Mapping[str, Any]) -> Protocol:
         when = "once a study is closed" if frozen[0] in AMENDABLE else "at launch"
         message = f"This is frozen {when}. Only these can change: {', '.join(allowed)}."
         if "sources" in frozen:
-            how = either(command="`crowdlens study add-system`", form="“Add a system”")
+            how = either(
+                command="`crowdlens study add-system`",
+                python='`client.post(study.route + "systems/", source=NAME)`',
+                form="“Add a system”",
+            )
             message += f" To add a system, use {how}."
         raise InvalidFieldsError(dict.fromkeys(frozen, message))
     current, spelled = protocol.model_dump(mode="json"), spelled_out(rewording.in_full(protocol, changes))

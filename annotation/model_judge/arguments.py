@@ -74,7 +74,7 @@ class Judging(JobArguments):
         server, prompts = server_named(self.server), self.prompts(subject)
         self.earlier_run(subject, server, prompts)
         if server.sends_away(self.model) and not self.send_texts:
-            how = either(command="add --send-texts", form="tick the box")
+            how = either(command="add --send-texts", python="add send_texts=True", form="tick the box")
             raise UserError(f"{server.notice(self.model)} To agree, {how}.", option="send_texts")
 
     def prompts(self, study: Study) -> Prompts:

@@ -52,6 +52,7 @@ class ListsLabels(Protocol):
                 + (f"this one lists {len(labels)}." if self.labels else f"{corpus} has {len(labels)}.")
                 + either(
                     command=" List them in the study file, as in labels: [work, personal].",
+                    python=' List them, as in labels=["work", "personal"].',
                     form=" List them here, one to a line.",
                 )
             )

@@ -59,7 +59,7 @@ class Connection:
             )
         self.url, self.progress = f"{address.scheme}://{address.netloc}", progress
         self.http = httpx.Client(
-            headers={"Authorization": f"Bearer {token}"},
+            headers={"Authorization": f"Bearer {token}", "Crowdlens-Client": "python"},
             timeout=httpx.Timeout(300, connect=10),
             # An institution's proxy cannot reach this machine, and should not see the token.
             trust_env=address.hostname not in ("localhost", "127.0.0.1", "::1"),

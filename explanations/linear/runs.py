@@ -146,7 +146,9 @@ def _classes(texts: Sequence[str], labels: Sequence[str], *, in_sample: bool) ->
         raise UserError(
             f"A classifier needs two labels or more, and this corpus has {found}. "
             + either(
-                command="Attach some with `crowdlens corpus label`", form="Attach some on the corpus’s page"
+                command="Attach some with `crowdlens corpus label`",
+                python="Attach some with `corpus.add_labels`",
+                form="Attach some on the corpus’s page",
             )
             + ", or collect them in a label study."
         )

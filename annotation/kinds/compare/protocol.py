@@ -60,6 +60,7 @@ class CompareProtocol(ComparePlanning):
             return super().document_needs()
         maker = either(
             command="`explain --toward label` makes them",
+            python='`corpus.explain(NAME, toward="label")` makes them',
             form="a classifier does when it explains the known label",
         )
         return (

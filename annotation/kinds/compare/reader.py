@@ -234,7 +234,11 @@ class CompareReader(Reader[CompareProtocol]):
             raise record.error(
                 f"the preference {shown(said)} is the name of one system and the side of the other, so both "
                 "readings fit. Say which it is with "
-                + either(command="--votes systems or --votes sides", form=option("votes"))
+                + either(
+                    command="--votes systems or --votes sides",
+                    python='votes="systems" or votes="sides"',
+                    form=option("votes"),
+                )
             )
         if by_name and votes != "sides":
             return by_name[0]
@@ -261,7 +265,8 @@ class CompareReader(Reader[CompareProtocol]):
         humans = super().people_among(systems, named)
         if not humans and "guess_a" in self.table.roles and not self.table.is_ours:
             self.summary.warnings.append(
-                f"Every system was taken as a computer. Name those that are people with {option('human')}."
+                "Every system was taken as a computer. "
+                f"Name those that are people with {option('human', keyword='humans')}."
             )
         return humans
 

@@ -96,6 +96,10 @@ def _require_enough(label: str, right: bool, found: int, explained: int) -> None
     if not explained:
         raise UserError(
             f"None of the {which} has words that explain the prediction. Make the explanations "
-            + either(command="with `explain --toward prediction`", form="on the corpus’s page")
+            + either(
+                command="with `explain --toward prediction`",
+                python='with `corpus.explain(NAME, toward="prediction")`',
+                form="on the corpus’s page",
+            )
             + ", or import them with the predicted class as their label."
         )

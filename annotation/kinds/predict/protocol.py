@@ -90,7 +90,11 @@ class PredictProtocol(LabelledProtocol):
         if not available:
             raise UserError(
                 f"{corpus} has no explanations with predictions. Add some "
-                + either(command="with `crowdlens explain`.", form="on the corpus’s page.")
+                + either(
+                    command="with `crowdlens explain`.",
+                    python="with `corpus.explain`.",
+                    form="on the corpus’s page.",
+                )
             )
         key = "conditions" if self.conditions else "explainer"
         for name in filter(None, (self.explainer, *self.source_names)):

@@ -1,7 +1,6 @@
 """Reading ratings that were collected elsewhere: a row for each score, or a column for each dimension."""
 
 import re
-import shlex
 import unicodedata
 from collections import defaultdict
 from itertools import islice
@@ -176,9 +175,9 @@ class RateReader(Reader[RateProtocol]):
             named = [
                 header for header in self._numeric_columns() if re.fullmatch(r"(?:[^\W\d]|[ -])+", header)
             ]
-            likely = shlex.quote(",".join(named[:12]) or "A,B")
+            likely = named[:12] or ["A", "B"]
             if self._is_judging:
-                metrics = option("metrics", shlex.quote(",".join(self._numeric_columns()[:12]) or "A,B"))
+                metrics = option("metrics", self._numeric_columns()[:12] or ["A", "B"])
                 raise MissingColumnError(
                     f"{table.lacks(what, names[0])} For a metric in each column, use {metrics}.", table
                 )
@@ -315,7 +314,7 @@ class RateReader(Reader[RateProtocol]):
 
     def _say_there_is_one_system(self) -> None:
         found = self.table.roles
-        name_it = either(command="--column system=", form=column_as("system"))
+        name_it = either(command="--column system=", python=column_as("system"), form=column_as("system"))
         message = f"No column was read as the system, so all ratings are of one. Name it with {name_it}"
         if "condition" in found:
             self.summary.warnings.append(

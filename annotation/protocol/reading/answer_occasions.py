@@ -63,7 +63,11 @@ class Occasions:
                 f"Dates in {shown(header)} that fit both with the day and with the month first, "
                 "and were left "
                 f"empty: {count:,}. Say which with "
-                + either(command="--dates day-first or --dates month-first.", form=f"{option('dates')}.")
+                + either(
+                    command="--dates day-first or --dates month-first.",
+                    python='dates="day-first" or dates="month-first".',
+                    form=f"{option('dates')}.",
+                )
             )
         for header, count in self._unread.items():
             summary.warnings.append(

@@ -234,7 +234,7 @@ class Reader(Generic[P]):
     def people_among(self, systems: Collection[str], named: Collection[str]) -> set[str]:
         if unknown := sorted(set(named) - set(systems)):
             raise UserError(
-                f"{option('human')} names {listed(unknown)}, but the systems are: "
+                f"{option('human', keyword='humans')} names {listed(unknown)}, but the systems are: "
                 f"{listed(sorted(systems)) or 'none'}."
             )
         humans = self.humans | set(named)

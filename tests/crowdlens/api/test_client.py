@@ -13,9 +13,16 @@ import pyarrow
 import pytest
 
 from analysis.rendering.files import table_as_csv
+from annotation import wording
+from annotation.arguments import options_of
+from annotation.importing.arguments import AnswerImport, DocumentImport, VersionImport
+from annotation.lifecycle.arguments import LateSystem
+from annotation.model_judge.arguments import Judging
+from crowdlens.admin.advice import FIELDS
 from crowdlens.client import Client, CrowdlensError, CrowdlensWarning, Report, connection, resources
 from crowdlens.client.frames import as_records
 from crowdlens.client.replies import Job, Status
+from explanations.arguments import Training
 from tests.analysis.reports.specimen import specimen
 from tests.support.installation import ROOT, Installation
 from tests.support.servers import free_port
@@ -194,3 +201,29 @@ def test_a_call_whose_reply_is_lost_makes_one_thing(api, monkeypatch):
     assert replies == [201, 201]
     with pytest.raises(CrowdlensError, match="crowdlens serve"):
         Client(f"http://127.0.0.1:{free_port()}", "token").get("studies/")
+
+
+@slow
+def test_advice_can_be_typed_as_it_is_given(api):
+    given = [{"item": item, "worker": "a", "star count": item % 5 + 1} for item in range(6)]
+    with pytest.raises(CrowdlensError) as refused:
+        api.import_answers("stars", given, template="rate")
+    assert str(refused.value).endswith(
+        'Choose one with columns={"quality": "HEADER"}. For dimensions of your own, use '
+        'dimensions=["star count"] with scale="MIN..MAX", or `settings`.'
+    )
+    done = api.import_answers("stars", given, template="rate", dimensions=["star count"], scale="1..5")
+    assert done["added"] == 6
+
+
+def test_every_keyword_that_a_message_names_is_a_field_of_the_api():
+    models = (AnswerImport, DocumentImport, VersionImport, Training, Judging, LateSystem)
+    fields = {name: option for model in reversed(models) for name, option in options_of(model).items()}
+    with wording.using(wording.PYTHON):
+        for flag in FIELDS:
+            keyword, _, value = wording.option(flag).strip("`").partition("=")
+            assert (fields[keyword].type == "boolean") == (value in ("True", "False")), flag
+            if keyword == flag.replace("-", "_"):
+                assert (fields[keyword].type == "array") == ("=[" in wording.option(flag, "a")), flag
+        assert wording.option("human", keyword="humans") == "`humans`"
+        assert wording.option("map", 'say "é"=', quoted=True) == r'map=["say \"é\"="]'
