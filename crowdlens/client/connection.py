@@ -11,15 +11,14 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 import httpx
-from tqdm.auto import tqdm
 
+from crowdlens.client.progress import Bar
 from crowdlens.client.replies import Job
 
 PREFIX = "/api/v1/"
 PAUSES = (0.5, 1, 2, 4)  # seconds before each further attempt
 LONGEST_PAUSE = 60
 BUSY = (429, 502, 503, 504)
-BAR = "{desc} |{bar}| {n_fmt}/{total_fmt} [{elapsed}{postfix}]"
 
 
 class CrowdlensError(Exception):
@@ -131,16 +130,15 @@ class Connection:
                 time.sleep(pause)
                 pause = min(1.5 * pause, 1)
                 job = self.get(job["url"])
-                bar.set_postfix_str(job["step"] or job["state"], refresh=False)
-                bar.total = job["total"]
-                done = job["total"] or job["done"] if job["state"] == "done" else job["done"]
-                bar.update(done - bar.n)
-        if job["state"] == "failed":
-            raise CrowdlensError(job["error"], "job_failed")
+                bar.show(job["done"], job["total"], job["step"] or job["state"])
+            if job["state"] == "failed":
+                raise CrowdlensError(job["error"], "job_failed")
+            whole = job["total"] or job["done"] or 1
+            bar.show(whole, whole, "done")
         return job
 
-    def bar(self, title: str) -> "tqdm[Any]":
-        return tqdm(desc=title, bar_format=BAR, miniters=0, disable=not self.progress)
+    def bar(self, title: str) -> Bar:
+        return Bar(title, shown=self.progress)
 
 
 def _refusal(reply: httpx.Response) -> CrowdlensError:

@@ -20,6 +20,8 @@ _ID = re.compile(r"(.*[_ ])?id", re.IGNORECASE)
 
 def as_records(data: Any, *, index_names_rows: bool = False) -> list[dict[str, Any]]:
     """From a frame of pandas, Polars or Arrow, from columns by name, or from any rows that are mappings."""
+    if hasattr(data, "collect_schema") and hasattr(data, "collect"):  # a lazy frame of Polars
+        data = data.collect()
     if hasattr(data, "to_frame"):  # one column
         data = data.to_frame()
     if hasattr(data, "reset_index") and hasattr(data, "columns"):

@@ -16,6 +16,16 @@ class Job(TypedDict):
     download: str | None
 
 
+class Summary(dict[str, Any]):
+    """What an import or another job did. A notebook shows its message, and `dict(summary)` all of it."""
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        if "message" in self:
+            printer.text(self["message"])
+        else:
+            printer.pretty(dict(self))
+
+
 class Status(TypedDict):
     state: Literal["draft", "open", "paused", "closed"]
     pause_reason: str

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from urllib.parse import quote
 
 from crowdlens.client.connection import Connection, CrowdlensError, warn
-from crowdlens.client.frames import as_frame, as_records, plain
-from crowdlens.client.replies import Job, Status
+from crowdlens.client.frames import INDEX, as_frame, as_records, plain
+from crowdlens.client.replies import Job, Status, Summary
 from crowdlens.client.reports import Report
 
 if TYPE_CHECKING:
@@ -20,9 +20,15 @@ if TYPE_CHECKING:
 
 # A data frame, rows, columns by name, or the path of a file.
 Data: TypeAlias = "DataFrame | Iterable[Mapping[str, Any]] | Mapping[str, Any] | str | os.PathLike[str]"
-Summary: TypeAlias = dict[str, Any]
+Rows: TypeAlias = list[dict[str, Any]]
 
 LARGEST_BODY = 5_000_000  # bytes of rows; more go as a file, which the server reads in pieces
+FRAME_INDEX = "frame_index"  # in the metadata of a document that could not have its row's index as its id
+TAKEN = "documents whose id is stored with another text"  # among what an import has skipped
+NUMBERED_INSTEAD = (
+    "The frame's index repeats, or names other texts in the corpus, so the rows were numbered instead, "
+    "and are known again by their text. `corpus.documents()` has their ids."
+)
 
 
 class Client(Connection):
@@ -64,15 +70,37 @@ class Corpus:
 
     def add_documents(self, data: Data, **options: Any) -> Summary:
         """With `text`, and perhaps `id` and `label`. Without ids, a frame's index names its rows."""
-        return self._fill("documents/import/", data, options)
+        if isinstance(data, str | os.PathLike):
+            return self._fill("documents/import/", data, options)
+        rows = as_records(data, index_names_rows=True)
+        if INDEX not in rows[0]:
+            return self._fill("documents/import/", rows, options)
+        columns = dict(options.get("columns") or {})
+        if len(rows[0]) == 2 and not columns and not options.get("fields"):
+            columns["text"] = next(name for name in rows[0] if name != INDEX)
+        options["columns"] = columns
+        if columns.get("id") not in (None, "", INDEX):
+            return self._fill("documents/import/", [_without_index(row) for row in rows], options)
+        if columns.get("id") == "":
+            return self._fill("documents/import/", _index_set_aside(rows), options)
+        if not self._index_clashes(rows, options):
+            return self._fill("documents/import/", rows, options)
+        summary = self._fill("documents/import/", _index_set_aside(rows), options)
+        if "id" not in summary["columns"]:
+            warn([NUMBERED_INSTEAD])
+        return summary
 
     def add_outputs(self, data: Data, **options: Any) -> Summary:
         """Systems' outputs, with `id`, `system`, `output` and perhaps `original`."""
         return self._fill("versions/import/", data, options)
 
     def add_labels(self, data: Data, **options: Any) -> Summary:
-        body = _sent(self.client, data, index_names_rows=True) | options
-        return _run(self.client, self.route + "labels/import/", body)
+        """With `id` and `label`. Without ids, a frame's index names the documents."""
+        if not isinstance(data, str | os.PathLike):
+            data = as_records(data, index_names_rows=True)
+            if INDEX in data[0] and not (options.get("columns") or {}).get("id"):
+                self._require_index_as_ids(data, options)
+        return _run(self.client, self.route + "labels/import/", _sent(self.client, data) | options)
 
     def add_explanations(self, name: str, data: Data, **options: Any) -> Summary:
         body = _sent(self.client, data) | {"name": name} | options
@@ -91,13 +119,8 @@ class Corpus:
 
     def _fill(self, route: str, data: Data, options: dict[str, Any]) -> Summary:
         """Import, into a new corpus if need be. A trial or a failure leaves no empty one behind."""
-        body = _sent(self.client, data, index_names_rows=route.startswith("documents")) | options
-        try:
-            self.client.get(self.route)
-        except CrowdlensError as error:
-            if error.code != "not_found":
-                raise
-        else:
+        body = _sent(self.client, data) | options
+        if self._exists():
             return _run(self.client, self.route + route, body)
         self.client.post("corpora/", name=self.name)
         try:
@@ -108,6 +131,39 @@ class Corpus:
             raise
         self._delete_if_empty()
         return summary
+
+    def _exists(self) -> bool:
+        try:
+            self.client.get(self.route)
+        except CrowdlensError as error:
+            if error.code != "not_found":
+                raise
+            return False
+        return True
+
+    def _index_clashes(self, rows: Rows, options: dict[str, Any]) -> bool:
+        """Only the server knows which column is the text, and what masking and cutting make of it."""
+        if len({row.get(INDEX) for row in rows}) < len(rows):
+            return True
+        if not self._exists():
+            return False
+        trial = self._trial("documents/import/", rows, options)
+        return trial["columns"].get("id") == INDEX and TAKEN in trial["skipped"]
+
+    def _require_index_as_ids(self, rows: Rows, options: dict[str, Any]) -> None:
+        lines = _lines(self.client, self.route + "documents/export/")
+        if not any(FRAME_INDEX in (json.loads(line).get("metadata") or {}) for line in lines):
+            return
+        if self._trial("labels/import/", rows, options)["columns"].get("id") == INDEX:
+            raise CrowdlensError(
+                f"Some documents of {self.name} do not have their frame's index as their id, so these labels "
+                "could go to the wrong texts. Give a column `id`, with the ids in `corpus.documents()`."
+            )
+
+    def _trial(self, route: str, rows: Rows, options: dict[str, Any]) -> Summary:
+        return _result(
+            self.client, self.route + route, _sent(self.client, rows) | options | {"dry_run": True}
+        )
 
     def _delete_if_empty(self) -> None:
         if not self.client.get(self.route)["documents"]:
@@ -141,8 +197,7 @@ class Study:
         with self.client.bar(f"Answers to {self.slug}") as bar:
             while True:
                 status = self.status()
-                bar.total = sum(status["slots"].values())
-                bar.update(status["slots"]["filled"] - bar.n)
+                bar.show(status["slots"]["filled"], sum(status["slots"].values()))
                 if status["state"] == "closed" or (status["complete"] and status["state"] != "draft"):
                     return status
                 if status["state"] != "open":
@@ -174,11 +229,19 @@ class Study:
         return Report(json.loads(fetch("json")), fetch)
 
 
-def _sent(client: Client, data: Data, *, index_names_rows: bool = False) -> dict[str, Any]:
+def _without_index(row: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in row.items() if name != INDEX}
+
+
+def _index_set_aside(rows: Rows) -> Rows:
+    return [_without_index(row) | {FRAME_INDEX: row.get(INDEX)} for row in rows]
+
+
+def _sent(client: Client, data: Data) -> dict[str, Any]:
     """The part of an import's body that holds or names the data."""
     if isinstance(data, str | os.PathLike):
         return {"upload": client.upload(data)}
-    records = as_records(data, index_names_rows=index_names_rows)
+    records = as_records(data)
     lines = "".join(json.dumps(record) + "\n" for record in records).encode()
     if len(lines) <= LARGEST_BODY:
         return {"records": records}
@@ -186,17 +249,27 @@ def _sent(client: Client, data: Data, *, index_names_rows: bool = False) -> dict
 
 
 def _run(client: Client, route: str, body: dict[str, Any]) -> Summary:
-    # In ASCII, so that half a character reaches the server, which says where it is.
-    content = json.dumps(plain(body)).encode()
-    reply = client.send("POST", route, content=content, headers={"Content-Type": "application/json"})
-    summary = client.wait(reply.json())["result"] or {}
+    summary = _result(client, route, body)
     warn(summary.get("warnings", []))
     return summary
 
 
+def _result(client: Client, route: str, body: dict[str, Any]) -> Summary:
+    # In ASCII, so that half a character reaches the server, which says where it is.
+    content = json.dumps(plain(body)).encode()
+    reply = client.send("POST", route, content=content, headers={"Content-Type": "application/json"})
+    job = reply.json()
+    if body.get("dry_run"):
+        job["title"] += " (dry run)"
+    return Summary(client.wait(job)["result"] or {})
+
+
+def _lines(client: Client, route: str, **query: Any) -> list[bytes]:
+    return client.send("GET", route, params=query | {"format": "jsonl"}).content.splitlines()
+
+
 def _table(client: Client, route: str, **query: Any) -> "DataFrame":
-    lines = client.send("GET", route, params=query | {"format": "jsonl"}).content.splitlines()
-    if lines:
+    if lines := _lines(client, route, **query):
         return as_frame(map(json.loads, lines))
     # An empty file of JSON Lines names no columns.
     header = client.send("GET", route, params=query | {"format": "csv"}).content.decode("utf-8-sig")

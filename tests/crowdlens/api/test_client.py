@@ -5,6 +5,8 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
+from types import SimpleNamespace
 
 import httpx
 import numpy as np
@@ -19,7 +21,7 @@ from annotation.importing.arguments import AnswerImport, DocumentImport, Version
 from annotation.lifecycle.arguments import LateSystem
 from annotation.model_judge.arguments import Judging
 from crowdlens.admin.advice import FIELDS
-from crowdlens.client import Client, CrowdlensError, CrowdlensWarning, Report, connection, resources
+from crowdlens.client import Client, CrowdlensError, CrowdlensWarning, Report, connection, progress, resources
 from crowdlens.client.frames import as_records
 from crowdlens.client.replies import Job, Status
 from explanations.arguments import Training
@@ -227,3 +229,36 @@ def test_every_keyword_that_a_message_names_is_a_field_of_the_api():
                 assert (fields[keyword].type == "array") == ("=[" in wording.option(flag, "a")), flag
         assert wording.option("human", keyword="humans") == "`humans`"
         assert wording.option("map", 'say "é"=', quoted=True) == r'map=["say \"é\"="]'
+
+
+@slow
+def test_a_second_frame_is_added_and_its_labels_cannot_go_astray(api):
+    first, second = pd.DataFrame({"said": ["One.", "Two."]}), pd.DataFrame({"said": ["Three.", "Four."]})
+    corpus = api.corpus("twice")
+    assert [corpus.add_documents(first)["added"] for _ in range(2)] == [2, 0]
+    with pytest.warns(CrowdlensWarning, match="numbered instead"):
+        assert [corpus.add_documents(second)["added"] for _ in range(2)] == [2, 0]
+    with pytest.raises(CrowdlensError, match="wrong texts"):
+        corpus.add_labels(pd.DataFrame({"label": ["a", "b"]}))
+    corpus.add_labels(pd.DataFrame({"doc_id": [2, 3], "label": ["a", "b"]}))
+    assert corpus.documents()[["id", "text", "label"]].fillna("").values.tolist() == [
+        ["0", "One.", ""],
+        ["1", "Two.", ""],
+        ["2", "Three.", "a"],
+        ["3", "Four.", "b"],
+    ]
+    with pytest.warns(CrowdlensWarning, match="numbered instead"):
+        assert api.corpus("joined").add_documents(pd.concat([first, second]))["added"] == 4
+
+
+def test_a_notebooks_bar_follows_the_total_and_shows_a_failure(monkeypatch):
+    widget = SimpleNamespace(layout=SimpleNamespace())
+
+    class WithWidget(progress.tqdm):
+        container = SimpleNamespace(children=[None, widget, None])
+
+    monkeypatch.setattr(progress, "tqdm", WithWidget)
+    with suppress(CrowdlensError), progress.Bar("Import", shown=True) as bar:
+        bar.show(3, 40)
+        raise CrowdlensError("It failed.")
+    assert (widget.max, widget.bar_style) == (40, "danger")
