@@ -19,7 +19,8 @@ class InvalidFieldsError(UserError):
 
     def __init__(self, fields: Mapping[str, str]) -> None:
         self.fields = dict(fields)
-        super().__init__("; ".join(f"{name}: {message}" for name, message in self.fields.items()))
+        said = [f"{name}: {message}" for name, message in self.fields.items()]
+        super().__init__("; ".join([*(each.removesuffix(".") for each in said[:-1]), *said[-1:]]))
 
 
 class NotFoundError(UserError):

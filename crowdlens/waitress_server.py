@@ -19,6 +19,10 @@ class _Task(WSGITask):
         environ.setdefault(ARRIVED, self.channel.last_activity)
         return environ
 
+    def write(self, data: bytes) -> None:
+        """Django leaves it to the server to drop the body of a reply to HEAD, and waitress to Django."""
+        super().write(b"" if self.request.command == "HEAD" else data)
+
 
 class _Channel(HTTPChannel):
     task_class = _Task

@@ -102,6 +102,9 @@ class Command(BaseCommand):
             # The reader, such as `head`, has all it wants. Python would complain again while exiting.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return None
+        except KeyboardInterrupt as error:
+            message = "Interrupted. An import, a launch or a deletion that was not finished is taken back."
+            raise CommandError(message, returncode=130) from error
         except UserError as error:
             raise CommandError(str(error)) from error
         except OSError as error:

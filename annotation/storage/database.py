@@ -16,6 +16,7 @@ from django.core.management import call_command
 from django.db import OperationalError, connection, transaction
 from django.db.models import Model, QuerySet
 
+from annotation.errors import NotFoundError
 from annotation.models import Study
 from annotation.storage import long_writes
 
@@ -86,10 +87,17 @@ def locked(study: Study) -> Iterator[None]:
     while True:
         with transaction.atomic():
             if not long_writes.is_held(study.pk):
-                study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+                _lock(study)
                 yield
                 return
         long_writes.wait_for_study(study.pk)
+
+
+def _lock(study: Study) -> None:
+    try:
+        study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+    except Study.DoesNotExist as error:
+        raise NotFoundError(long_writes.JUST_DELETED) from error
 
 
 def hold(study: Study) -> None:

@@ -19,7 +19,8 @@ from typing import Any, cast
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 
-from annotation.errors import ConflictError
+from annotation.errors import ConflictError, NotFoundError
+from annotation.models import Study
 from annotation.storage.sqlite3 import journal
 from annotation.storage.sqlite3.base import POLL_SECONDS, DatabaseWrapper
 from annotation.storage.waiting import BUSY, waiting
@@ -27,6 +28,7 @@ from annotation.storage.waiting import BUSY, waiting
 STRETCH_SECONDS = 0.05  # of writing, before others get a turn
 LONGEST_REST = 0.5
 SILENT_WAIT = 5  # seconds
+JUST_DELETED = "The study has just been deleted."
 
 logger = logging.getLogger(__name__)
 
@@ -91,6 +93,8 @@ def wait_for_study(study: int) -> None:
         while is_held(study):
             time.sleep(0.2)
             take_back_abandoned()
+    if not Study.objects.filter(pk=study).exists():
+        raise NotFoundError(JUST_DELETED)
 
 
 @contextmanager

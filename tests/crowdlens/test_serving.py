@@ -1,6 +1,7 @@
 """The laptop's server, as a classroom meets it."""
 
 import resource
+import socket
 import sys
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
@@ -36,3 +37,12 @@ def test_without_an_address_it_answers_to_no_strangers_name(db, settings, databa
     hosts = ["localhost", "192.168.1.23:8000", "stranger.example", "192.168.1.23.example"]
     statuses = [Client().get("/healthz", headers={"Host": host}).status_code for host in hosts]
     assert statuses == [200, by_address, 400, 400]
+
+
+def test_a_reply_to_head_has_no_body_that_would_spoil_the_next_one(laptop):
+    laptop.serve()
+    with socket.create_connection(("127.0.0.1", laptop.port), timeout=30) as browser:
+        for path, last in (("/admin/login/", "keep-alive"), ("/static/crowdlens/favicon.svg", "close")):
+            browser.sendall(f"HEAD {path} HTTP/1.1\r\nHost: localhost\r\nConnection: {last}\r\n\r\n".encode())
+        *replies, rest = browser.makefile("rb").read().split(b"\r\n\r\n")
+    assert ([reply[:12] for reply in replies], rest) == ([b"HTTP/1.1 200"] * 2, b"")

@@ -1,14 +1,16 @@
 """Imports and launches leave the write lock free, show nothing until they end, and stay all or nothing."""
 
 import contextlib
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.core.management import CommandError
 from django.core.signals import request_finished, request_started
 from django.db import OperationalError, connection, transaction
 
 from annotation.corpora import delete_corpus, label_counts
-from annotation.errors import ConflictError, UserError
+from annotation.errors import ConflictError, NotFoundError, UserError
 from annotation.importing.answers import import_answers
 from annotation.importing.corpus import import_corpus
 from annotation.importing.labels import import_labels
@@ -141,6 +143,32 @@ def test_others_work_on_while_a_study_is_deleted_and_a_failure_brings_all_of_it_
     assert progress.result == (True, True)
     assert [each.study.corpus.name for each in Answer.objects.all()] == ["other"]
     assert Study.objects.count() == 1
+
+
+def test_whoever_waited_for_a_study_that_was_being_deleted_is_told_so():
+    study = make_study()
+    theirs = Study.objects.get(pk=study.pk)
+
+    def pause():
+        with contextlib.closing(connection), pytest.raises(NotFoundError, match="just been deleted"):
+            studies.pause(theirs)
+
+    with ThreadPoolExecutor(1) as pool:
+        progress = at("Deleting items", lambda: (pool.submit(pause), time.sleep(0.5)))
+        deleting.delete_study(study, progress=progress)
+        progress.result[0].result(timeout=20)
+
+
+def test_ctrl_c_ends_a_command_in_plain_words_and_takes_its_deletion_back(cli, monkeypatch):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    study = make_study()
+    before = everything()
+    monkeypatch.setattr(deleting, "last_step", interrupt)
+    with pytest.raises(CommandError, match="Interrupted") as stopped:
+        cli("study", "delete", study.slug)
+    assert (stopped.value.returncode, everything()) == (130, before)
 
 
 def test_a_corpus_that_gets_a_study_while_it_is_deleted_stays_whole(monkeypatch):
