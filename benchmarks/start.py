@@ -15,7 +15,7 @@ COMMANDS = ["--help", "study list", "corpus list", "token list", "study status p
 # What no command can do without, with the collector off and no tidying up at the end.
 _ONLY = "import gc, os; gc.disable(); import django; django.setup(); {}os._exit(0)"
 FLOORS = {"Django alone": _ONLY.format(""), "and pydantic": _ONLY.format("import pydantic.fields; ")}
-RUNS = 15
+RUNS = 11
 
 
 def cpu_seconds(installation: Installation, arguments: list[str]) -> float:
@@ -38,9 +38,12 @@ def main() -> None:
             installations.append(installation)
         rows = {command: ["-m", "crowdlens", *command.split()] for command in COMMANDS}
         rows |= {name: ["-c", script] for name, script in FLOORS.items()}
-        for name, arguments in rows.items():
-            runs = [[cpu_seconds(each, arguments) for each in installations] for _ in range(RUNS)]
-            print(f"{name:<22}", *(f"{statistics.median(times):.2f}" for times in zip(*runs, strict=True)))
+        runs: dict[str, list[list[float]]] = {name: [] for name in rows}
+        for _ in range(RUNS):
+            for name, arguments in rows.items():
+                runs[name].append([cpu_seconds(each, arguments) for each in installations])
+        for name, own in runs.items():
+            print(f"{name:<22}", *(f"{statistics.median(times):.2f}" for times in zip(*own, strict=True)))
 
 
 if __name__ == "__main__":

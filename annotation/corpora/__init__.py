@@ -62,7 +62,7 @@ def delete_corpus(corpus: Corpus, confirmation: str, actor: User | None = None) 
         _refuse_if_used(corpus)  # On SQLite a draft can have been made meanwhile.
         leftovers.forget_corpus(corpus)
         corpus.delete()
-        scrub_files()
+    scrub_files()  # only now, since the journal held a copy of each row
 
 
 def _refuse_if_used(corpus: Corpus) -> None:

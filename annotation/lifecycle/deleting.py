@@ -57,7 +57,7 @@ def delete_study(
         study.derived_sources.all().delete()
         study.delete()
         privacy.delete_unused_workers(people)
-        scrub_files()
+    scrub_files()  # only now, since the journal held a copy of each row
 
 
 def _refuse_if_needed(study: Study, confirmation: str) -> None:

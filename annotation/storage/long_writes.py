@@ -235,7 +235,7 @@ def _journalled() -> Iterator[None]:
             database.end()
             yield
             writer.begin_last_step()
-            journal.clear(raw)
+            journal.finish(raw)
     finally:
         database.hides_unfinished = True
         if database.connection is raw:
@@ -245,7 +245,7 @@ def _journalled() -> Iterator[None]:
 
 
 def _take_back() -> None:
-    """Undo whatever is in the journal. The caller has the turn."""
+    """Empty the journal, undoing its write unless that is finished. The caller has the turn."""
     database, pace = _database(), Pace()
     if journal.has_entries(database.connection):
         Path(database.mark).touch()

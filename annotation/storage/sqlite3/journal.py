@@ -14,6 +14,7 @@ from django.apps import apps
 
 TABLE = "unfinished_write"
 HELD_STUDY = "held study"  # in place of a table's name: others must not decide anything about this study
+FINISHED = "finished"  # likewise: the write stands, and the other entries only wait to be cleared away
 ROWS_AT_ONCE = 1000
 
 _OUR_TABLE = re.compile(r"\bannotation_[a-z_]+\b")
@@ -39,8 +40,11 @@ def has_entries(database: sqlite3.Connection) -> bool:
     return bool(exists and database.execute(f"SELECT 1 FROM {TABLE} LIMIT 1").fetchall())
 
 
-def clear(database: sqlite3.Connection) -> None:
-    database.execute(f"DELETE FROM {TABLE}")
+def finish(database: sqlite3.Connection) -> None:
+    """Make the write stand, in the same short time however many older rows it changed."""
+    database.execute(f"DELETE FROM {TABLE} WHERE name NOT NULL")
+    if has_entries(database):
+        database.execute(f"INSERT INTO {TABLE} (name) VALUES (?)", [FINISHED])
 
 
 def hold_study(database: sqlite3.Connection, pk: int) -> None:
@@ -97,7 +101,10 @@ def _triggers(database: sqlite3.Connection) -> list[tuple[str, str]]:
 
 
 def undoing(database: sqlite3.Connection) -> Iterator[None]:
-    """Take everything back, in steps that can each be committed. Foreign keys must be off meanwhile."""
+    """Take back all that is unfinished, in steps that can each be committed. Foreign keys must be off."""
+    if database.execute(f"SELECT 1 FROM {TABLE} WHERE name = ?", [FINISHED]).fetchall():
+        yield from _clearing(database)
+        return
     runs = f"SELECT id, name, first, last FROM {TABLE} WHERE name <> ? ORDER BY id DESC"
     for entry, table, first, last in database.execute(runs, [HELD_STUDY]).fetchall():
         for start in range(first, last + 1, ROWS_AT_ONCE):
@@ -111,7 +118,14 @@ def undoing(database: sqlite3.Connection) -> Iterator[None]:
             database.execute(statement)
             database.execute(f"DELETE FROM {TABLE} WHERE id = ?", [entry])
         yield
-    clear(database)
+    yield from _clearing(database)
+
+
+def _clearing(database: sqlite3.Connection) -> Iterator[None]:
+    """The oldest first, so that the entry which says that the write is finished goes last."""
+    oldest = f"SELECT id FROM {TABLE} ORDER BY id LIMIT {ROWS_AT_ONCE}"
+    while database.execute(f"DELETE FROM {TABLE} WHERE id IN ({oldest})").rowcount:
+        yield
 
 
 def hiding_new_rows(query: str) -> str:

@@ -18,7 +18,8 @@ from annotation.lifecycle import deleting, publishing, studies
 from annotation.models import Answer, Corpus, Document, Slot, Source, Study, Version
 from annotation.quality.judging import settle
 from annotation.storage.database import hold, locked
-from annotation.storage.long_writes import alone, is_held, long_write
+from annotation.storage.long_writes import alone, is_held, long_write, take_back_abandoned
+from annotation.storage.sqlite3 import journal
 from annotation.storage.sqlite3.base import DatabaseWrapper
 from annotation.storage.waiting import waiting
 from tests.support.studies import add_explanations, joined, make_corpus, make_study, reviews
@@ -143,6 +144,25 @@ def test_others_work_on_while_a_study_is_deleted_and_a_failure_brings_all_of_it_
     assert progress.result == (True, True)
     assert [each.study.corpus.name for each in Answer.objects.all()] == ["other"]
     assert Study.objects.count() == 1
+
+
+def test_a_write_that_dies_while_its_journal_is_cleared_away_stands(monkeypatch):
+    study, clearing = make_study(), journal._clearing
+
+    def dying(database):
+        steps = clearing(database)
+        yield next(steps)
+        fail()
+
+    monkeypatch.setattr(journal, "ROWS_AT_ONCE", 2)
+    with monkeypatch.context() as patched, contextlib.suppress(UserError):
+        patched.setattr(journal, "_clearing", dying)
+        deleting.delete_study(study)
+    if connection.vendor == "sqlite":
+        assert journal.has_entries(connection.connection)
+        take_back_abandoned()
+        assert not journal.has_entries(connection.connection)
+    assert (Study.objects.count(), Slot.objects.count()) == (0, 0)
 
 
 def test_whoever_waited_for_a_study_that_was_being_deleted_is_told_so():
