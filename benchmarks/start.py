@@ -14,7 +14,10 @@ from tests.support.installation import ROOT, Installation
 COMMANDS = ["--help", "study list", "corpus list", "token list", "study status pilot"]
 # What no command can do without, with the collector off and no tidying up at the end.
 _ONLY = "import gc, os; gc.disable(); import django; django.setup(); {}os._exit(0)"
-FLOORS = {"Django alone": _ONLY.format(""), "and pydantic": _ONLY.format("import pydantic.fields; ")}
+FLOORS = {
+    "Django alone": _ONLY.format(""),
+    "and pydantic": _ONLY.format("from pydantic import BaseModel, Field; "),
+}
 RUNS = 11
 
 
