@@ -131,8 +131,7 @@ def store_batch(
 
 def refuse_if_erased(study: Study, batch: Batch) -> None:
     """An erasure cannot see a batch that is being stored. Call this in the write's last step."""
-    people = study.corpus.sources.filter(name__in=protocol_of(study).source_names, human=True)
-    if not (sources := list(people.values_list("pk", flat=True))):
+    if not (sources := list(study.corpus.sources.filter(human=True).values_list("pk", flat=True))):
         return
     shown = ItemVersion.objects.filter(item__batch=batch).values("version")
     # On PostgreSQL, the lock makes a later erasure wait until it can see the batch.
