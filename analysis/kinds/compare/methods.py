@@ -121,6 +121,10 @@ def _statistics(options: ReportOptions, found: Figures) -> str:
         families.append(f"the {pairs:,} pairs of sources")
     if (rows := len(found.get("preference", {}).get("by_source", ()))) > 1:
         families.append(f"the {rows:,} tests of a computer against people")
+    # The tests for these raters are made even where there are too few to speak for others.
+    tested = found.get("reasons", {}).get("these_raters", {}).get("p_holm", {}).values()
+    if (reasons := sum(p is not None for p in tested)) > 1:
+        families.append(f"the {reasons:,} tests of reasons")
     corrected = f"Holm's correction covers {listing(families, 'and, separately,')}; other tests stand alone."
     return sentences(
         scope_sentences(found),
